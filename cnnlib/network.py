@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from cnnlib.arrays import Array, as_finite, as_numbers, whole_number
 from cnnlib.data import Dataset
-from cnnlib.engines import Engine, get_engine
+from cnnlib.engines import Engine, Step, get_engine
 from cnnlib.layers.activations import ReLU
 from cnnlib.layers.base import Context, Layer, Parameter
 from cnnlib.layers.dense import Dense, Flatten
@@ -35,7 +35,8 @@ class Network:
 
     `input_shape` is one example's: (channels, height, width) or (features,). The seed decides the
     starting weights, dropout and the order of training. The network builds its own copies of the
-    layers, which are in `layers`. `dtype` is float32, or float64 for checking gradients.
+    layers, which are in `layers`. `dtype` is float32, or float64 for checking gradients. Given
+    a `state`, as from `state_dict`, the network starts from that, and draws no random weights.
     """
 
     def __init__(
@@ -45,6 +46,8 @@ class Network:
         engine: str | Engine = "numpy",
         seed: int = 0,
         dtype: DTypeLike = np.float32,
+        *,
+        state: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         self.input_shape: Shape = tuple(
             whole_number("Each length in input_shape", length)
@@ -58,6 +61,7 @@ class Network:
         self.engine = get_engine(engine)
         self.seed = whole_number("seed", seed, least=0)
         self.context = Context(self.engine, self.dtype, np.random.default_rng(self.seed))
+        self.context.loading = state is not None
         self._blueprint = Sequential(layers).layers
         self.body = Sequential(self._blueprint)
         self.output_shape = self.body.attach(self.input_shape, self.context)
@@ -72,9 +76,15 @@ class Network:
         shapes = [self.input_shape, *(layer.output_shape for layer in self._tree.values())]
         self.prediction_batch = max(1, PREDICTION_BUDGET // max(map(math.prod, shapes)))
         self._forward_batch = 0
+        self._inference_plans = {len(self.layers): self.body.inference_plan}
+        if state is not None:
+            self.load_state_dict(state)
 
-    def predict(self, inputs: ArrayLike | Dataset) -> Array:
-        """Return the last layer's outputs, in inference mode, a bounded piece at a time."""
+    def predict(self, inputs: ArrayLike | Dataset, *, stop: int | None = None) -> Array:
+        """Return the last layer's outputs, in inference mode, a bounded piece at a time.
+
+        With `stop`, only `layers[:stop]` run: -1 gives the features that the last layer sees.
+        """
         if isinstance(inputs, Dataset):
             check_batch((len(inputs), *inputs.input_shape), self.input_shape)
             count, take = len(inputs), inputs.take
@@ -82,12 +92,15 @@ class Network:
             array = as_numbers(inputs, "inputs")
             check_batch(array.shape, self.input_shape)
             count, take = len(array), lambda chosen: array[chosen]
-        outputs = np.empty((count, *self.output_shape), self.dtype)
+        steps = self._steps_before(stop)
+        outputs = np.empty((count, *self.layers[:stop][-1].output_shape), self.dtype)
         with self._aside():
             for first in range(0, count, self.prediction_batch):
                 piece = slice(first, first + self.prediction_batch)
                 batch = self.engine.from_numpy(as_finite(take(piece), self.dtype, "inputs", first))
-                outputs[piece] = self.engine.to_numpy(self.body.forward(batch))
+                for step in steps:
+                    batch = step.forward(batch)
+                outputs[piece] = self.engine.to_numpy(batch)
         return outputs
 
     def forward(self, inputs: ArrayLike) -> Array:
@@ -167,6 +180,31 @@ class Network:
         twin.load_state_dict(self.state_dict())
         return twin
 
+    def part(
+        self,
+        start: int | None = None,
+        stop: int | None = None,
+        input_shape: int | Sequence[int] | None = None,
+        engine: str | Engine | None = None,
+    ) -> "Network":
+        """Make a separate network of `layers[start:stop]`, with copies of their weights.
+
+        It takes what the first of them takes, or another `input_shape` that the weights fit.
+        """
+        positions = range(len(self.layers))[start:stop]
+        if not positions:
+            raise ValueError(
+                f"layers[{start}:{stop}] is empty: the network has {len(self.layers)} layers."
+            )
+        state = {}
+        for name, array in self._state().items():
+            position, _, rest = name.partition(".")
+            if int(position) in positions:
+                state[f"{int(position) - positions[0]}.{rest}"] = self.engine.to_numpy(array)
+        shape = self.layers[positions[0]].input_shape if input_shape is None else input_shape
+        layers = self._blueprint[start:stop]
+        return Network(layers, shape, engine or self.engine, self.seed, self.dtype, state=state)
+
     @property
     def parameter_count(self) -> int:
         """How many numbers training can change."""
@@ -186,6 +224,14 @@ class Network:
     def __repr__(self) -> str:
         layers = list(self.layers)
         return f"Network({layers}, input_shape={self.input_shape}, engine={self.engine.name!r})"
+
+    def _steps_before(self, stop: int | None) -> Sequence[Step]:
+        layers = self.layers[:stop]
+        if not layers:
+            raise ValueError(f"stop={stop} leaves none of the {len(self.layers)} layers to run.")
+        if len(layers) not in self._inference_plans:
+            self._inference_plans[len(layers)] = self.engine.plan(layers, training=False)
+        return self._inference_plans[len(layers)]
 
     def _state(self) -> dict[str, Array]:
         state: dict[str, Array] = {}

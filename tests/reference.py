@@ -5,6 +5,23 @@ import math
 import numpy as np
 
 import cnnlib as cl
+from cnnlib.layers.normalization import Standardize
+from cnnlib.layers.pooling import GlobalAvgPool2D
+from cnnlib.layers.residual import Residual
+
+
+def torch_module(nn, forward, **children):
+    """A module with these children, for the layers that PyTorch has no class for."""
+    module = type("Module", (nn.Module,), {"forward": forward})()
+    for name, child in children.items():
+        module.add_module(name, child)
+    return module
+
+
+def torch_standardize(layer, x):
+    per_channel = (-1, *[1] * (x.ndim - 2))
+    mean, spread = (x.new_tensor(each).reshape(per_channel) for each in (layer.mean, layer.spread))
+    return (x - mean) / spread
 
 
 def torch_layer(nn, layer):
@@ -25,6 +42,14 @@ def torch_layer(nn, layer):
         cl.LeakyReLU: lambda: nn.LeakyReLU(layer.negative_slope),
         cl.Softmax: lambda: nn.Softmax(dim=1),
         cl.Sequential: lambda: nn.Sequential(*(torch_layer(nn, each) for each in layer.layers)),
+        GlobalAvgPool2D: lambda: nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten()),
+        Standardize: lambda: torch_module(nn, lambda _, x: torch_standardize(layer, x)),
+        Residual: lambda: torch_module(
+            nn,
+            lambda self, x: self.main(x) + self.shortcut(x),
+            main=torch_layer(nn, layer.main),
+            shortcut=torch_layer(nn, layer.shortcut) if layer.shortcut else nn.Identity(),
+        ),
     }
     return makers.get(type(layer), getattr(nn, type(layer).__name__, None))()
 

@@ -33,6 +33,8 @@ class Context:
     training: bool = False
     inspecting: bool = False
     """Whether to run each layer as written, and not the engine's plan."""
+    loading: bool = False
+    """Whether the weights are about to be loaded, so that drawing random ones would be waste."""
 
 
 class Layer(ABC):
@@ -136,9 +138,11 @@ class WeightedLayer(Layer):
 
     def add_weights(self, shape: Shape) -> None:
         """Start the biases at 0 and the weights at random, with spread √(2 / inputs to a sum)."""
-        spread = math.sqrt(2 / math.prod(shape[1:]))
-        self.add_parameter(
-            "weight", self.context.rng.normal(0, spread, shape), self.decay_multiplier
-        )
+        spread, context = math.sqrt(2 / math.prod(shape[1:])), self.context
+        if context.loading:
+            start = np.zeros(shape, context.dtype)
+        else:
+            start = context.rng.normal(0, spread, shape)
+        self.add_parameter("weight", start, self.decay_multiplier)
         if self.bias:
             self.add_parameter("bias", np.zeros(shape[0]))

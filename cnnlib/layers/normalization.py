@@ -3,10 +3,50 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from cnnlib.arrays import Array, in_range, whole_number
+from cnnlib.arrays import Array, as_numbers, in_range, whole_number
 from cnnlib.layers.base import Layer
-from cnnlib.shapes import Shape, ShapeError
+from cnnlib.shapes import Misfit, Shape, ShapeError
+
+
+class Standardize(Layer):
+    """y = (x − mean) / spread, with numbers that are given and never learned.
+
+    Each of `mean` and `spread` is one number, or a list with one for each channel, or neuron.
+    """
+
+    def __init__(self, mean: ArrayLike, spread: ArrayLike) -> None:
+        means, spreads = as_numbers(mean, "means"), as_numbers(spread, "spreads")
+        if max(means.ndim, spreads.ndim) > 1:
+            raise ValueError("mean and spread must each be one number, or a flat list of numbers.")
+        if not (np.isfinite(means).all() and np.isfinite(spreads).all() and (spreads > 0).all()):
+            raise ValueError(
+                f"Each mean must be finite, and each spread finite and above 0, not {mean!r} and "
+                f"{spread!r}. For a channel that never varies, use a spread of 1."
+            )
+        self.mean: float | list[float] = means.astype(float).tolist()
+        self.spread: float | list[float] = spreads.astype(float).tolist()
+
+    def build(self, input_shape: Shape) -> Shape:
+        for numbers in (self.mean, self.spread):
+            if np.size(numbers) not in (1, input_shape[0]):
+                raise Misfit(
+                    f"{np.size(numbers)} channels or neurons",
+                    "Give one mean and one spread for each, or one for them all.",
+                )
+        per_channel = (-1, *[1] * (len(input_shape) - 1))
+        self.shift = self.as_engine_array(np.reshape(self.mean, per_channel))
+        self.divisor = self.as_engine_array(np.reshape(self.spread, per_channel))
+        return input_shape
+
+    def forward(self, inputs: Array) -> Array:
+        outputs: Array = (inputs - self.shift) / self.divisor
+        return outputs
+
+    def backward(self, output_gradient: Array) -> Array:
+        gradient: Array = output_gradient / self.divisor
+        return gradient
 
 
 class BatchNorm(Layer):

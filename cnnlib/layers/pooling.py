@@ -5,7 +5,7 @@ from typing import Any
 
 from cnnlib.arrays import Array
 from cnnlib.layers.base import Layer
-from cnnlib.shapes import Pair, Shape, Window
+from cnnlib.shapes import Misfit, Pair, Shape, Window
 
 
 class Pool2D(Layer):
@@ -60,3 +60,22 @@ class AvgPool2D(SumPool2D):
 
     def backward(self, output_gradient: Array) -> Array:
         return super().backward(output_gradient / math.prod(self.size))
+
+
+class GlobalAvgPool2D(Layer):
+    """Average each whole channel: (batch, channels, height, width) becomes (batch, channels)."""
+
+    def build(self, input_shape: Shape) -> Shape:
+        if len(input_shape) != 3:
+            raise Misfit("(channels, height, width)", "Use it in place of Flatten(), not after it.")
+        return input_shape[:1]
+
+    def forward(self, inputs: Array) -> Array:
+        outputs: Array = inputs.mean(axis=(2, 3))
+        return outputs
+
+    def backward(self, output_gradient: Array) -> Array:
+        shares = output_gradient / math.prod(self.input_shape[1:])
+        gradient: Array = self.engine.xp.empty((len(shares), *self.input_shape), shares.dtype)
+        gradient[...] = shares[:, :, None, None]
+        return gradient

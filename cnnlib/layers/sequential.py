@@ -63,7 +63,7 @@ class Sequential(Layer):
 
     def backward_to_parameters(self, output_gradient: Array) -> None:
         first, *rest = self.saved
-        while first.kind == "Flatten" and rest:  # it has nothing to learn from a gradient
+        while first.kind in ("Flatten", "Standardize") and rest:  # they have nothing to learn
             first, *rest = rest
         for step in reversed(rest):
             output_gradient = step.backward(output_gradient)

@@ -1,0 +1,77 @@
+"""The residual block: layers that learn a change to their input."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from cnnlib.arrays import Array
+from cnnlib.layers.base import Layer
+from cnnlib.layers.sequential import Sequential
+from cnnlib.shapes import Misfit, Shape, ShapeError
+
+
+class Residual(Layer):
+    """Add the outputs of some layers to their inputs: y = layers(x) + shortcut(x).
+
+    Without a `shortcut`, y = layers(x) + x. Give one, such as [Conv2D(64, 1, stride=2)], when the
+    layers change the shape. No activation follows the sum. The two paths are the Sequentials `main`
+    and `shortcut`, so a weight has a name such as "3.main.0.weight".
+    """
+
+    def __init__(
+        self, layers: Iterable[Layer] | Layer, shortcut: Iterable[Layer] | Layer | None = None
+    ) -> None:
+        self._settings = {"layers": _listed(layers), "shortcut": _listed(shortcut) or None}
+        self.main = Sequential(self._settings["layers"] or [])
+        self.shortcut = Sequential(path) if (path := self._settings["shortcut"]) else None
+
+    def settings(self) -> dict[str, Any]:
+        return dict(self._settings)
+
+    def children(self) -> Mapping[str, Layer]:
+        return {"main": self.main} | ({"shortcut": self.shortcut} if self.shortcut else {})
+
+    def build(self, input_shape: Shape) -> Shape:
+        shapes = {"shortcut": input_shape}
+        for name, path in self.children().items():
+            try:
+                shapes[name] = path.attach(input_shape, self.context)
+            except ShapeError as error:
+                raise ShapeError(f"In a Residual's {name} path, {error}") from None
+        if shapes["main"] != shapes["shortcut"]:
+            raise Misfit(
+                "two paths that end in the same shape",
+                f"Its layers give {shapes['main']} and its shortcut gives {shapes['shortcut']}, "
+                f"which cannot be added. {_remedy(input_shape, shapes['main'])}",
+            )
+        return shapes["main"]
+
+    def forward(self, inputs: Array) -> Array:
+        carried = self.shortcut.forward(inputs) if self.shortcut else inputs
+        outputs: Array = self.main.forward(inputs) + carried
+        return outputs
+
+    def backward(self, output_gradient: Array) -> Array:
+        carried = self.shortcut.backward(output_gradient) if self.shortcut else output_gradient
+        gradient: Array = self.main.backward(output_gradient) + carried
+        return gradient
+
+    def backward_to_parameters(self, output_gradient: Array) -> None:
+        for path in self.children().values():
+            path.backward_to_parameters(output_gradient)
+
+
+def _listed(layers: Iterable[Layer] | Layer | None) -> list[Layer]:
+    return list(layers) if isinstance(layers, Iterable) else [] if layers is None else [layers]
+
+
+def _remedy(given: Shape, made: Shape) -> str:
+    """Say what would take the shape that a block is given to the one that its layers make."""
+    if len(given) == len(made) == 1:
+        return f"Use shortcut=[Dense({made[0]})]."
+    if len(given) != len(made):
+        return "Put Flatten() or GlobalAvgPool2D() after the block, not inside it."
+    for stride in range(1, max(given[1:]) + 1):
+        if all(-(-before // stride) == after for before, after in zip(given[1:], made[1:])):
+            step = f", stride={stride}" if stride > 1 else ""
+            return f"Use shortcut=[Conv2D({made[0]}, 1{step})]."
+    return "Pad the convolutions so that they keep the size: padding=1 for 3×3 filters."
