@@ -1,5 +1,8 @@
-"""Tables in plain text."""
+"""Plain text for people: tables, lists, names and remarks."""
 
+import os
+import sys
+import unicodedata
 from collections.abc import Sequence
 
 
@@ -18,3 +21,28 @@ def table(rows: Sequence[Sequence[str]], align: str) -> PlainText:
         for row in rows
     ]
     return PlainText("\n".join(line.rstrip() for line in lines))
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """Join names with commas, and count those past the first `most`."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def simplified(name: str) -> str:
+    """Return what is left of a name when case, spacing and the coding of accents are ignored."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def explain(error: Exception, file: str | os.PathLike[str] | None = None) -> str:
+    """Put an error in one line, which names the file that it is about."""
+    if isinstance(error, OSError) and error.strerror:
+        file, reason = error.filename or file, f"{error.strerror}."
+    else:
+        reason = " ".join(str(error).splitlines()) or type(error).__name__
+    return reason if file is None or str(file) in reason else f"{file}: {reason}"
+
+
+def remark(text: str) -> None:
+    """Tell the user something that is not a result."""
+    print(text, file=sys.stderr)

@@ -32,6 +32,21 @@ def read_image(path: Source, longest: int | None = None) -> Array:
     Raises `DataError` for a file that is no picture, is damaged, or has over 120 million pixels.
     """
     longest = None if longest is None else whole_number("longest", longest)
+    picture = read_picture(path, longest)
+    if longest is not None:
+        picture.thumbnail((longest, longest))
+    if picture.mode == "F":
+        return np.repeat(np.asarray(picture).clip(0, 1)[None], 3, axis=0)
+    pixels = np.ascontiguousarray(np.asarray(picture).transpose(2, 0, 1), np.float32)
+    pixels /= 255
+    return pixels
+
+
+def read_picture(path: Source, enough: int | None = None) -> "Picture":
+    """Read an upright, opaque picture for Pillow: RGB, or floats from 0 to 1 if it is deep grey.
+
+    If `enough` pixels a side will do, a large JPEG is decoded smaller, which is much quicker.
+    """
     opened: AbstractContextManager[IO[bytes]]
     if isinstance(path, str | os.PathLike):
         name, opened = os.fspath(path), open(path, "rb")
@@ -43,17 +58,10 @@ def read_image(path: Source, longest: int | None = None) -> Array:
             "For a file's bytes, use io.BytesIO(those_bytes)."
         )
     with opened as file:
-        picture = _opaque(_decoded(file, name, longest), name)
-    if longest is not None:
-        picture.thumbnail((longest, longest))
-    if picture.mode == "F":
-        return np.repeat(np.asarray(picture).clip(0, 1)[None], 3, axis=0)
-    pixels = np.ascontiguousarray(np.asarray(picture).transpose(2, 0, 1), np.float32)
-    pixels /= 255
-    return pixels
+        return _opaque(_decoded(file, name, enough), name)
 
 
-def _decoded(file: IO[bytes], name: str, longest: int | None) -> "Picture":
+def _decoded(file: IO[bytes], name: str, enough: int | None) -> "Picture":
     """Check a picture's size, and only then decode it and turn it upright."""
     from PIL import Image, ImageOps, UnidentifiedImageError
 
@@ -65,8 +73,8 @@ def _decoded(file: IO[bytes], name: str, longest: int | None) -> "Picture":
             picture = Image.open(file, formats=formats)
             if picture.width * picture.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
-            if longest is not None:
-                picture.draft(None, (2 * longest, 2 * longest))  # A JPEG can be decoded small.
+            if enough is not None:
+                picture.draft(None, (2 * enough, 2 * enough))
             picture.load()
         ImageOps.exif_transpose(picture, in_place=True)
     except Image.DecompressionBombError:

@@ -1,0 +1,152 @@
+"""Folders of pictures, with a folder inside for each class."""
+
+import os
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from cnnlib.arrays import Array, DataError
+from cnnlib.data.dataset import Dataset
+from cnnlib.data.images import read_picture
+from cnnlib.data.preprocessing import ImagePreprocessing
+from cnnlib.text import explain, listed, remark, simplified
+
+CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "icon\r", "@eadir"}
+"""What operating systems leave in folders, besides the names that begin with a dot."""
+NOT_PICTURES = {".txt", ".md", ".csv", ".json", ".xml", ".xmp", ".aae", ".zip", ".mov", ".mp4"}
+"""What people keep beside their pictures. Any other file is tried, and named if it fails."""
+PARTS = {
+    "train": ("train", "training"),
+    "test": ("test", "testing", "validation", "valid", "val"),
+}
+
+
+class Survey(NamedTuple):
+    """What a folder's pictures are like: their median size, and whether all are grey."""
+
+    height: int
+    width: int
+    grey: bool
+
+
+@dataclass(frozen=True)
+class Folder:
+    """The pictures of a folder, listed but not yet read. `list_folder` makes one."""
+
+    root: Path
+    paths: list[Path]
+    labels: Array
+    class_names: list[str]
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def survey(self, sample: int = 60) -> Survey:
+        """Look at up to `sample` pictures, spread through the folder. Large ones seem smaller."""
+        sizes, grey = [], True
+        for path in self.paths[:: max(1, len(self) // sample)]:
+            with suppress(DataError, OSError):  # `read` will name it
+                picture = read_picture(path, enough=256)
+                sizes.append(picture.size)
+                grey = grey and not np.ptp(np.atleast_3d(np.asarray(picture)), axis=2).any()
+        if not sizes:
+            raise DataError(f"The files in {self.root} are not pictures that can be read.")
+        width, height = np.median(sizes, axis=0)
+        return Survey(int(height), int(width), grey)
+
+    def read(
+        self, preprocessing: ImagePreprocessing, say: Callable[[str], None] = remark
+    ) -> Dataset:
+        """Read every picture. One that cannot be read is named to `say`, and left out."""
+        stored, kept = None, list[int]()
+        for position, path in enumerate(self.paths):
+            try:
+                example = preprocessing.read_to_store(path)
+            except (DataError, OSError) as error:
+                say(f"Left out: {explain(error, path)}")
+                continue
+            if stored is None:
+                stored = np.empty((len(self), *example.shape), example.dtype)
+            stored[len(kept)] = example
+            kept.append(position)
+        if stored is None:
+            raise DataError(f"None of the {len(self):,} files in {self.root} could be read.")
+        present, labels = np.unique(self.labels[kept], return_inverse=True)
+        make = Dataset.from_pixels if stored.dtype == np.uint8 else Dataset
+        return make(stored[: len(kept)], labels, [self.class_names[label] for label in present])
+
+
+def is_shown(name: str) -> bool:
+    """Say whether a file or folder is one that a person put there."""
+    return not name.startswith(".") and name.casefold() not in CLUTTER
+
+
+def list_pictures(folder: Path) -> list[Path]:
+    """List what may be pictures, at any depth, in order of name."""
+    paths = []
+    for parent, folders, names in os.walk(folder, onerror=lambda error: remark(explain(error))):
+        folders[:] = sorted(filter(is_shown, folders))
+        paths += [Path(parent, name) for name in sorted(filter(is_shown, names))]
+    return [path for path in paths if path.suffix.lower() not in NOT_PICTURES]
+
+
+def list_folder(
+    path: str | os.PathLike[str], part: str = "train", say: Callable[[str], None] = remark
+) -> Folder:
+    """List a folder of class folders. Each one's name is the class of all the pictures in it.
+
+    Where it holds `train` and `test` folders instead, `part` says which of the two is meant.
+    """
+    root = _part_of(Path(path), part)
+    if root != Path(path):
+        say(f"Using {root}.")
+    classes: dict[str, tuple[str, list[Path]]] = {}
+    for inner in _folders_in(root):
+        if pictures := list_pictures(inner):
+            name = unicodedata.normalize("NFC", os.fsencode(inner.name).decode(errors="replace"))
+            classes.setdefault(simplified(name), (name, []))[1].extend(pictures)
+        else:
+            say(f"Left out: {inner} holds no pictures.")
+    if not classes:
+        raise DataError(
+            f"{root} has no class folders with pictures in them. Make a folder inside it for "
+            f"each class, as in {root / 'apple' / 'one.jpg'}."
+        )
+    loose = [
+        entry.name
+        for entry in sorted(root.iterdir())
+        if entry.is_file() and is_shown(entry.name) and entry.suffix.lower() not in NOT_PICTURES
+    ]
+    if loose:
+        say(f"Left out, as in no class folder: {listed(loose)}.")
+    names, groups = zip(*(classes[key] for key in sorted(classes)))
+    labels = np.repeat(np.arange(len(names)), list(map(len, groups)))
+    return Folder(root, [path for group in groups for path in group], labels, list(names))
+
+
+def _folders_in(folder: Path) -> list[Path]:
+    return sorted(entry for entry in folder.iterdir() if is_shown(entry.name) and entry.is_dir())
+
+
+def _part_of(root: Path, part: str) -> Path:
+    """Step into the right one of `train` and `test`. A class of railway trains is left alone."""
+    inner = {folder.name.casefold(): folder for folder in _folders_in(root)}
+    parts = {
+        name: folder
+        for name, folder in inner.items()
+        if name in PARTS["train"] + PARTS["test"] and len(_folders_in(folder)) > 1
+    }
+    if not parts:
+        return root
+    for name in PARTS[part]:
+        if name in parts:
+            return parts[name]
+    raise DataError(
+        f"{root} is split into parts, but has none called {part}. "
+        f"Name the one that you mean, such as {next(iter(parts.values()))}."
+    )
