@@ -1,0 +1,179 @@
+"""The bytes of a model file: a JSON document and named arrays, in safetensors, with a checksum."""
+
+import json
+import math
+import os
+import stat
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cnnlib.arrays import Array
+from cnnlib.model_file.errors import FilePath, ModelFileError, at_most
+
+VERSION = 1
+KEY = "cnnlib"
+"""The only entry of the metadata. The library writes several entries in a random order."""
+CHECKSUM = "checksum"
+
+MOST_BYTES = 2**31 - 1
+MOST_HEADER_BYTES = 2**24
+MOST_JSON_DEPTH = 64
+MOST_AXES = 8
+
+TYPES = {
+    "BOOL": "bool",
+    **{f"U{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+    **{f"I{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    **{f"F{bits}": f"float{bits}" for bits in (16, 32, 64)},
+}
+FOREIGN = {
+    (b"PK\x03\x04",): "a zip archive, such as NumPy's .npz or PyTorch's .pt",
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "a pickle, which could run any code",
+    (b"\x93NUMPY",): "a NumPy array",
+    (b"\x89HDF",): "an HDF5 file",
+    (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "an image",
+    (b"\x1f\x8b",): "a gzip archive",
+    (b"\x08",): "an ONNX file, which is for other programs to run",
+    (b"version https://git-lfs",): "a Git LFS pointer, which `git lfs pull` would replace",
+}
+
+
+def pack(document: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
+    """Make a file's bytes. The same contents always give the same bytes."""
+    from safetensors.numpy import save
+
+    text = as_json({"version": VERSION, **document})
+    at_most(MOST_BYTES, sum(array.nbytes for array in arrays.values()), "bytes")
+    # The library reads an array's memory as it lies, whatever its strides.
+    stored = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    for name, array in stored.items():
+        check_form(name, array.dtype.name, array.shape)
+        check_numbers(name, array)
+    data: bytes = save(stored | {CHECKSUM: checksum(text, stored)}, {KEY: text})
+    check_start(data[:32], len(data))
+    return data
+
+
+def unpack(path: FilePath) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Read back what `pack` was given. The arrays take no more memory than the file's size."""
+    from safetensors import SafetensorError, safe_open
+
+    status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):
+        what = "a folder" if stat.S_ISDIR(status.st_mode) else "a device or a pipe"
+        raise ModelFileError(f"it is {what}, not a model file.")
+    with open(path, "rb") as start:
+        check_start(start.read(32), status.st_size)
+    try:
+        with safe_open(path, framework="np") as file:
+            text = (file.metadata() or {}).get(KEY)
+            document = parse(text)
+            for name in file.keys():
+                entry = file.get_slice(name)
+                check_form(name, TYPES.get(entry.get_dtype(), entry.get_dtype()), entry.get_shape())
+            arrays = {name: file.get_tensor(name) for name in file.keys()}
+    except SafetensorError as error:
+        raise ModelFileError(
+            f"it is cut off or damaged ({str(error):.200}). Copy or save it again."
+        ) from None
+    if not np.array_equal(arrays.pop(CHECKSUM, []), checksum(text, arrays)):
+        raise ModelFileError("it is damaged: its checksum is wrong. Copy or save it again.")
+    for name, array in arrays.items():
+        check_numbers(name, array)
+    return document, arrays
+
+
+def check_start(start: bytes, size: int) -> None:
+    """Judge a file by its size and first bytes: the length of a JSON header, and then "{"."""
+    if not size:
+        raise ModelFileError("it is empty.")
+    header = int.from_bytes(start[:8], "little")
+    if start[8:9] != b"{" or header >= 2**32:
+        for magic, kind in FOREIGN.items():
+            if start.startswith(magic) and any(start[4:8]):
+                raise ModelFileError(f"it is not a cnnlib model. It looks like {kind}.")
+        if size <= 8:
+            raise ModelFileError(f"it is cut off, or not a model: it has only {size} bytes.")
+        raise ModelFileError("it is not a cnnlib model, or any other safetensors file.")
+    at_most(MOST_BYTES, size, "bytes")
+    at_most(MOST_HEADER_BYTES, header, "bytes in its header")
+    if size < 8 + header:
+        raise ModelFileError(f"it is cut off, {size:,} bytes in. Copy or save it again.")
+
+
+def parse(text: str | None) -> dict[str, Any]:
+    """Read the document, if it is of a version that this code knows."""
+    if text is None:
+        raise ModelFileError(
+            "it is a safetensors file, but cnnlib did not save it, so it describes no layers. "
+            "Build the network, and give the weights to its load_state_dict."
+        )
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ModelFileError(f"it is damaged: its description is not JSON ({error}).") from None
+    version = document.pop("version", None) if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise ModelFileError("it is damaged: it states no version of the format.")
+    if version > VERSION:
+        raise ModelFileError(
+            f"it is in version {str(version):.20} of the format, which is newer than this "
+            f"cnnlib's {VERSION}. Upgrade cnnlib."
+        )
+    check_json(document)
+    return dict(document)
+
+
+def as_json(value: Any) -> str:
+    """Write JSON that will read back as the same value, except that tuples become lists."""
+    check_json(value)
+    return json.dumps(value, separators=(",", ":"))
+
+
+def check_json(value: Any, place: str = "", depth: int = 0) -> None:
+    """Refuse what JSON cannot hold, or would silently change."""
+    at_most(MOST_JSON_DEPTH, depth, "levels of nesting in its description")
+    if isinstance(value, dict):
+        for key, item in value.items():
+            if not isinstance(key, str):
+                raise ModelFileError(f"the keys of {place:.80} must be text, not {key!r}.")
+            check_json(item, key, depth + 1)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            check_json(item, place, depth + 1)
+    elif not isinstance(value, str | int | float | None):
+        raise ModelFileError(
+            f"{place:.80} holds a value of type {type(value).__name__}, which JSON does not have. "
+            "Use text, numbers, lists and dicts; .tolist() converts NumPy's values."
+        )
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise ModelFileError(f"{place:.80} holds {value}, which is not a finite number.")
+
+
+def check_form(name: str, dtype: str, shape: tuple[int, ...]) -> None:
+    """Refuse an array by its type and shape, before it is read."""
+    if dtype not in TYPES.values():
+        raise ModelFileError(f"{name:.80} is of type {dtype}, which the format does not have.")
+    at_most(MOST_AXES, len(shape), f"axes in {name:.80}")
+    at_most(MOST_BYTES, math.prod(max(length, 1) for length in shape), f"places in {name:.80}")
+
+
+def check_numbers(name: str, array: Array) -> None:
+    """Refuse NaN and infinity."""
+    if not np.isfinite(array).all():
+        raise ModelFileError(
+            f"{name:.80} holds NaN or infinity. In weights, that means that training diverged."
+        )
+
+
+def checksum(text: str, arrays: Mapping[str, Array]) -> Array:
+    """Take the CRC-32 of the document, and of each array's name, type, shape and bytes."""
+    total = zlib.crc32(text.encode())
+    for name, array in sorted(arrays.items()):
+        total = zlib.crc32(f"{name} {array.dtype.name} {list(array.shape)}".encode(), total)
+        little_endian = array.astype(array.dtype.newbyteorder("<"), copy=False)
+        total = zlib.crc32(little_endian.reshape(-1).data, total)
+    return np.array(total, np.uint32)
