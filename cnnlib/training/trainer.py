@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from cnnlib.arrays import Array, whole_number
 from cnnlib.data import Dataset
+from cnnlib.data.augment import Augmentation
 from cnnlib.layers.activations import Softmax
 from cnnlib.losses import ClassLoss, Loss, SoftmaxCrossEntropy
 from cnnlib.network import Network
 from cnnlib.optimizers import Optimizer
-from cnnlib.shapes import check_batch
+from cnnlib.shapes import ShapeError, check_batch
 from cnnlib.training.callbacks import Callback
 from cnnlib.training.history import History, Score
 from cnnlib.training.interrupts import uninterrupted
@@ -78,6 +79,7 @@ class Trainer:
         batch_size: int = 64,
         *,
         validation: Dataset | None = None,
+        augment: Augmentation | None = None,
         callbacks: Sequence[Callback] = (),
         shuffle: bool = True,
         progress: bool = True,
@@ -85,10 +87,14 @@ class Trainer:
         """Go through the dataset `epochs` times, in mini-batches, and return the history.
 
         Each epoch has a new order, which follows from the network's seed. The validation set is
-        scored after each epoch, and never learned from.
+        scored after each epoch, and never learned from. `augment(batch, rng)` alters each training
+        batch, with a generator that follows from the seed, the epoch and the step. Only its result
+        need fit the network, so the dataset may hold, say, cut-outs with a fourth channel.
         """
         epochs = whole_number("epochs", epochs)
-        targets = self._targets_of(dataset)
+        if not (augment is None or callable(augment)):
+            raise TypeError(f"augment must be a function of (batch, rng), not {augment!r}.")
+        targets = self._targets_of(dataset, as_it_is=augment is None)
         steps = dataset.batch_count(batch_size, self.network.smallest_batch)
         # What would fail later fails now: unsuitable validation data, or too short a schedule.
         if validation is not None:
@@ -99,10 +105,10 @@ class Trainer:
         team.require_same(epochs=epochs, batch_size=batch_size, shuffle=shuffle)
 
         take_steps: Callable[[list[Array]], Iterator[Outcome]]
-        if can_queue(self.network, [*callbacks, team]):
+        if augment is None and can_queue(self.network, [*callbacks, team]):
             take_steps = QueuedSteps(self, dataset, targets)
         else:
-            take_steps = partial(self._steps, dataset, targets)
+            take_steps = partial(self._steps, dataset, targets, augment)
 
         self.history = history = History()
         with progress_bar(progress and team.rank == 0, epochs, steps) as bar:
@@ -147,14 +153,35 @@ class Trainer:
                 watcher.after_step(network, history)
         return self._score(total_loss / len(dataset), total_right / len(dataset))
 
-    def _steps(self, dataset: Dataset, targets: Array, batches: list[Array]) -> Iterator[Outcome]:
+    def _steps(
+        self, dataset: Dataset, targets: Array, augment: Augmentation | None, batches: list[Array]
+    ) -> Iterator[Outcome]:
         """Take a step each time that an outcome is asked for."""
         for chosen in batches:
-            mine = chosen[self.team.share(len(chosen))]
-            wanted = self.network.engine.from_numpy(targets[mine])
-            loss, outputs = self._learn(self.network.accept(dataset.take(mine)), wanted)
+            mine = self.team.share(len(chosen))
+            if augment is None:
+                inputs = dataset.take(chosen[mine])
+            else:
+                # Every process alters the whole batch, to draw what one process alone would.
+                inputs = self._augmented(dataset.take(chosen), augment)[mine]
+            wanted = self.network.engine.from_numpy(targets[chosen[mine]])
+            loss, outputs = self._learn(self.network.accept(inputs), wanted)
             right = self.team.total(int(self._count_right(outputs, wanted)))
             yield Outcome(self.optimizer.steps - 1, float(loss), right)
+
+    def _augmented(self, batch: Array, augment: Augmentation) -> Array:
+        # Steps count from 1 here, as a last 0 would repeat the generator that shuffled the epoch.
+        rng = np.random.default_rng(
+            [self.network.seed, self.epochs_begun, self.optimizer.steps + 1]
+        )
+        altered = np.asarray(augment(batch, rng))
+        wanted = (len(batch), *self.network.input_shape)
+        if altered.shape != wanted:
+            raise ShapeError(
+                f"augment must return a batch that fits the network, shaped {wanted}, "
+                f"but it turned {batch.shape} into {altered.shape}."
+            )
+        return altered
 
     def _learn(self, batch: Array, targets: Array, check: bool = True) -> tuple[Array, Array]:
         """Take one step, and return the loss and the outputs, all in the engine's arrays."""
@@ -180,13 +207,14 @@ class Trainer:
                 "too that inputs and targets are scaled to about 1 in size."
             )
 
-    def _targets_of(self, dataset: Dataset) -> Array:
+    def _targets_of(self, dataset: Dataset, as_it_is: bool = True) -> Array:
         if not isinstance(dataset, Dataset):
             raise TypeError(
                 f"Expected a Dataset but got {type(dataset).__name__}. "
                 "Make one with data.Dataset(inputs, labels)."
             )
-        check_batch((len(dataset), *dataset.input_shape), self.network.input_shape)
+        if as_it_is:
+            check_batch((len(dataset), *dataset.input_shape), self.network.input_shape)
         return self.loss.accept(dataset.labels, (len(dataset), *self.network.output_shape))
 
     def _count_right(self, outputs: Array, targets: Array) -> Any:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import cnnlib as cl
+from cnnlib.data.augment import Warp
 
 
 def examples(count, seed=0):
@@ -42,6 +43,10 @@ class AfterStep(cl.Callback):
 
 def uneven_batches(team):
     return fit(trainer(team), validation=examples(7, seed=1))
+
+
+def augmented(team):
+    return fit(trainer(team), augment=Warp(0.2, degrees=20, flip=True))
 
 
 def last_batch_of_one(team):
@@ -101,6 +106,7 @@ def batch_norm_on_too_few_to_share(team):
 
 LIKE_ONE_PROCESS = [
     uneven_batches,
+    augmented,
     last_batch_of_one,
     regression_in_float32,
     different_seeds,
