@@ -4,49 +4,20 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from cnnlib.arrays import whole_number
 from cnnlib.data import Dataset
-from cnnlib.layers.base import Layer
-from cnnlib.layers.convolution import Conv2D
-from cnnlib.layers.pooling import Pool2D
 from cnnlib.network import Network
 from cnnlib.shapes import ShapeError
+from cnnlib.widgets.networks import FUNCTIONS, POOLS, describe_layers
 from cnnlib.widgets.settings import fitted, packed, pictures
 
-KINDS = {
-    "Conv2D": ("convolution", ""),
-    "Dense": ("dense", ""),
-    "Flatten": ("flatten", ""),
-    "MaxPool2D": ("pool", "max"),
-    "AvgPool2D": ("pool", "average"),
-    "SumPool2D": ("pool", "sum"),
-    "ReLU": ("activation", "ReLU"),
-    "Sigmoid": ("activation", "sigmoid"),
-    "Tanh": ("activation", "tanh"),
-    "Identity": ("activation", "none"),
-    "Dropout": ("activation", "none"),  # as in inference mode
-}
-"""The layers that the front end can run: what it calls each one's kind, and its function."""
+WALKED = ("Conv2D", "Dense", "Flatten", *POOLS, *FUNCTIONS, "Dropout")
+"""The layers whose outputs `FeatureMaps` can explain."""
 
 
-def layer(given: Layer, dtype: DTypeLike) -> dict[str, Any]:
-    """Describe one layer of a network, with its parameters in this precision."""
-    title = type(given).__name__
-    if title not in KINDS:
-        raise ValueError(f"The explorer cannot run {given!r}. It knows {', '.join(KINDS)}.")
-    described: dict[str, Any] = {"title": title, "kind": KINDS[title][0], "name": KINDS[title][1]}
-    described["shape"] = list(given.output_shape)
-    if isinstance(given, Conv2D | Pool2D):
-        described["window"] = {name: list(pair) for name, pair in vars(given.window).items()}
-    arrays = {name: given.engine.to_numpy(p.value) for name, p in given.parameters.items()}
-    if arrays:
-        arrays.setdefault("bias", np.zeros(len(arrays["weight"])))
-    return described | {name: packed(array.astype(dtype)) for name, array in arrays.items()}
-
-
-def network(given: Network, dataset: Dataset, dtype: DTypeLike = np.float32) -> dict[str, Any]:
+def network(given: Network, dataset: Dataset) -> dict[str, Any]:
     """Describe a classifier, two images of each class and up to ten that it gets wrong."""
     if not (isinstance(given, Network) and isinstance(dataset, Dataset)):
         raise TypeError(f"Expected a Network and a Dataset but got {given!r} and {dataset!r}.")
@@ -56,7 +27,9 @@ def network(given: Network, dataset: Dataset, dtype: DTypeLike = np.float32) -> 
             "The explorer shows networks that turn one grey image, up to (1, 64, 64), into a list "
             f"of scores. This one turns {shape} into {given.output_shape}."
         )
-    layers = [layer(each, dtype) for each in given.layers]
+    for layer in given.layers:
+        if layer.kind not in WALKED:
+            raise ValueError(f"The explorer cannot run {layer!r}. It knows {', '.join(WALKED)}.")
     names = dataset.class_names or [str(label) for label in range(given.output_shape[0])]
     if (len(names),) != given.output_shape or not np.isin(dataset.labels, range(len(names))).all():
         raise ShapeError(f"The network has {given.output_shape[0]} classes, unlike {dataset!r}.")
@@ -65,7 +38,7 @@ def network(given: Network, dataset: Dataset, dtype: DTypeLike = np.float32) -> 
     wrong = np.flatnonzero(given.predict(dataset).argmax(axis=1) != dataset.labels)
     chosen = np.array([*typical, *wrong[:10]])
     return {
-        "layers": layers,
+        "layers": describe_layers(given.layers),
         "images": pictures("The images", dataset.take(chosen)[:, 0]),
         "labels": dataset.labels[chosen].astype(int).tolist(),
         "class_names": [str(name) for name in names],

@@ -1,7 +1,8 @@
 """Join the front end's ES modules into one script.
 
 A widget's module cannot import its neighbours, and neither can a page that is opened from disk. The
-modules keep to `import { names } from "./module.js"`, `export function` and `export const`.
+modules keep to `import { names } from "./module.js"`, `export [async] function` and
+`export const`.
 """
 
 import json
@@ -15,7 +16,7 @@ from cnnlib.plots import style
 
 FRONT = Path(__file__).parent / "front"
 IMPORT = re.compile(r'^import (\{[^}]*\}) from "[./]+/(\w+)\.js";', re.M)
-EXPORT = re.compile(r"^export (?=(?:function|const) (\w+))", re.M)
+EXPORT = re.compile(r"^export (?=(?:function|async function|const) (\w+))", re.M)
 
 
 def read(name: str) -> str:
@@ -34,7 +35,7 @@ def look() -> str:
         lighter = f"oklch(from {color} {lightness} c h)"
         rules.append(f":host {{ --{name}: light-dark({color}, {lighter}); }}")
         rules.append(f".{name} {{ --color: var(--{name}); }}")
-    styles = "\n".join([*rules, read("explorer.css")])
+    styles = "\n".join([*rules, read("explorer.css"), read("applications.css")])
     signed = style.SIGNED(np.arange(style.SIGNED.N), bytes=True)[:, :3].tolist()
     return f"export const STYLES = {json.dumps(styles)};\nexport const SIGNED = {signed};\n"
 

@@ -30,7 +30,7 @@ def lenet() -> dict[str, Any]:
     """Describe that network, and some test digits."""
     caption = "One run of chapter 16, kept with the book. It gets the bottom row of digits wrong."
     digits = data.mnist()[1][:3000]
-    return describe.network(trained_network(), digits, np.float16) | {"caption": caption}
+    return describe.network(trained_network(), digits) | {"caption": caption}
 
 
 @cache

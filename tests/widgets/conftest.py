@@ -3,7 +3,7 @@ import re
 import pytest
 
 from booktools.explorers import static_files
-from cnnlib.widgets import shipped
+from cnnlib.widgets import scripts, shipped
 from tests.widgets.driver import Driver
 
 
@@ -50,3 +50,12 @@ def alone(static_folder, open_page, tmp_path):
         return [Driver(root) for root in open_page(path).locator("[data-explorer]").all()]
 
     return open_explorers
+
+
+@pytest.fixture(scope="session")
+def front_end(browser):
+    """Call a JavaScript function, with the front end's modules and then these arguments."""
+    page = browser.new_page()
+    page.add_script_tag(content=scripts.link(["network"]))
+    yield lambda code, *values: page.evaluate(f"values => ({code})(modules, ...values)", values)
+    page.close()

@@ -29,19 +29,26 @@ export function remembered(work) {
   };
 }
 
-/** Read an array that Python has packed as {shape, type, base64}, as nested lists. */
-export function unpack({ shape: lengths, type, base64, white }) {
+/** Fold numbers that lie end to end into nested lists of these lengths. */
+export function nested(values, lengths) {
+  const split = (list, length) =>
+    range(list.length / length).map((i) => list.slice(i * length, (i + 1) * length));
+  return lengths.slice(1).reduceRight(split, Array.from(values));
+}
+
+/** Read an array that Python has packed as {shape, type, base64}, with its numbers end to end. */
+export function unpackFlat({ type, base64, white }) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
   const read = {
-    pixels: () => Array.from(bytes, (byte) => byte / white),
-    float16: () => Array.from(new Uint16Array(bytes.buffer), fromHalf),
-    float32: () => Array.from(new Float32Array(bytes.buffer)),
+    pixels: () => new Float64Array(bytes).map((byte) => byte / white),
+    float16: () => new Float64Array(new Uint16Array(bytes.buffer)).map(fromHalf),
+    float32: () => new Float64Array(new Float32Array(bytes.buffer)),
   };
-  const split = (list, length) =>
-    range(list.length / length).map((i) => list.slice(i * length, (i + 1) * length));
-  return lengths.slice(1).reduceRight(split, read[type]());
+  return read[type]();
 }
+
+export const unpack = (packed) => nested(unpackFlat(packed), packed.shape);
 
 function fromHalf(bits) {
   const [exponent, fraction] = [(bits >> 10) & 31, (bits & 1023) / 1024];

@@ -6,7 +6,10 @@ import { dot, sum, transpose } from "./arithmetic.js";
 export const ACTIVATIONS = {
   none: { apply: (z) => z, slope: () => 1 },
   ReLU: { apply: (z) => Math.max(z, 0), slope: (y) => (y > 0 ? 1 : 0) },
-  "leaky ReLU": { apply: (z) => Math.max(z, 0.1 * z), slope: (y) => (y > 0 ? 1 : 0.1) },
+  "leaky ReLU": {
+    apply: (z, leak = 0.1) => (z > 0 ? z : leak * z),
+    slope: (y) => (y > 0 ? 1 : 0.1),
+  },
   sigmoid: { apply: (z) => 1 / (1 + Math.exp(-z)), slope: (y) => y * (1 - y) },
   tanh: { apply: Math.tanh, slope: (y) => 1 - y * y },
 };
@@ -15,7 +18,8 @@ export const totals = (inputs, weights, biases) =>
   weights.map((row, neuron) => dot(row, inputs) + biases[neuron]);
 
 export function logSoftmax(scores) {
-  const shifted = scores.map((score) => score - Math.max(...scores));
+  const most = Math.max(...scores);
+  const shifted = scores.map((score) => score - most);
   const logOfSum = Math.log(sum(shifted.map(Math.exp)));
   return shifted.map((score) => score - logOfSum);
 }
@@ -33,8 +37,9 @@ export const stack = (pairs, activation) =>
 /** Run layers of {weights, biases, activation}, and list their inputs, totals and outputs. */
 export function forward(layers, inputs) {
   return layers.map(({ weights, biases, activation }) => {
+    const { apply } = ACTIVATIONS[activation];
     const z = totals(inputs, weights, biases);
-    const pass = { inputs, totals: z, outputs: z.map(ACTIVATIONS[activation].apply) };
+    const pass = { inputs, totals: z, outputs: z.map((total) => apply(total)) };
     inputs = pass.outputs;
     return pass;
   });

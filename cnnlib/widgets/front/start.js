@@ -13,6 +13,9 @@ import { STYLES } from "./look.js";
  *   set     a function that changes some of them
  *   player  `playing`, `play(tick, milliseconds)` and `pause()`; a tick returns false to end
  *   width   the room that there is, in pixels
+ *   redraw  a function that calls `view` again, after a change that is not to a setting
+ *
+ * Reset puts the settings back, and is left out if there are none.
  */
 export function start({ view, prepare = (given) => given }, { model, el }) {
   const { title, initial, ...data } = model.get("given");
@@ -50,8 +53,9 @@ export function start({ view, prepare = (given) => given }, { model, el }) {
 
   function draw() {
     waiting = false;
-    const header = h("header", {}, h("strong", {}, title), button("Reset", reset));
-    const content = view({ given, initial, state, set, player, width });
+    const resettable = Object.keys(initial).length > 0;
+    const header = h("header", {}, h("strong", {}, title), resettable && button("Reset", reset));
+    const content = view({ given, initial, state, set, player, width, redraw: drawSoon });
     update(body, [header, h("div.content", {}, content)]);
   }
 

@@ -1,59 +1,38 @@
 // One image's way through a whole network, layer by layer.
 
-import { argmax, largest, remembered, shape, sum, table, unpack } from "../arithmetic.js";
+import { argmax, largest, nested, remembered, shape, table, unpack } from "../arithmetic.js";
 import { choice, controls, slider } from "../controls.js";
 import { h } from "../dom.js";
 import { gallery, picture, row, scale, signed, titled } from "../grids.js";
-import { ACTIVATIONS, softmax, totals } from "../layers.js";
-import { convolve, entry, pool } from "../sliding.js";
+import { softmax } from "../layers.js";
+import { trace, unpackLayers } from "../network.js";
+import { entry } from "../sliding.js";
 import { count, figures, fixed, note, percent, value, working } from "../text.js";
 
 const isMaps = (values) => Array.isArray(values[0]);
-const deepMap = (values, f) => values.map((x) => (Array.isArray(x) ? deepMap(x, f) : f(x)));
 
-/** For each kind of layer: what it does, and what to say of one of its outputs. */
-const LAYERS = {
-  convolution: {
-    run: (maps, { weight, bias, window }) =>
-      weight.map((filter, f) => {
-        const parts = filter.map((kernel, channel) => convolve(maps[channel], kernel, window));
-        return table(shape(parts[0]), (i, j) => bias[f] + sum(parts.map((part) => part[i][j])));
-      }),
-    explain: ({ weight, window: { size } }) =>
-      `a bias plus the weighted sum of a ${size.join("×")} patch, ` +
-      `through ${count(weight[0].length, "channel")}`,
-  },
-  pool: {
-    run: (maps, { name, window }) => maps.map((map) => pool(map, name, window)),
-    explain: ({ name, window: { size } }) =>
-      `the ${name === "max" ? "largest" : name} of a ${size.join("×")} window on the map before`,
-  },
-  activation: {
-    run: (values, { name }) => deepMap(values, ACTIVATIONS[name].apply),
-    explain: ({ title }) => `${title} of the number in the same place one layer back`,
-  },
-  flatten: {
-    run: (maps) => maps.flat(2),
-    explain: () => "copied from the maps, which now lie end to end",
-  },
-  dense: {
-    run: (inputs, { weight, bias }) => totals(inputs, weight, bias),
-    explain: ({ weight }) => `a bias plus the weighted sum of all ${weight[0].length} inputs`,
-  },
+/** What to say of one output of each kind of layer. */
+const EXPLAIN = {
+  convolution: ({ input, window: { size } }) =>
+    `a bias plus the weighted sum of a ${size.join("×")} patch, ` +
+    `through ${count(input[0], "channel")}`,
+  pool: ({ name, window: { size } }) =>
+    `the ${name === "max" ? "largest" : name} of a ${size.join("×")} window on the map before`,
+  activation: ({ title }) => `${title} of the number in the same place one layer back`,
+  Flatten: () => "copied from the maps, which now lie end to end",
+  dense: ({ input }) => `a bias plus the weighted sum of all ${input[0]} inputs`,
 };
 
 export function prepare(given) {
   const images = unpack(given.images);
-  const layers = given.layers.map((layer) =>
-    layer.weight ? { ...layer, weight: unpack(layer.weight), bias: unpack(layer.bias) } : layer,
-  );
-  function trace(example, [down, across]) {
+  const layers = unpackLayers(given.layers);
+  function walk(example, [down, across]) {
     const image = images[example];
-    const values = [[table(shape(image), (i, j) => entry(image, [i - down, j - across]))]];
-    for (const layer of layers) values.push(LAYERS[layer.kind].run(values.at(-1), layer));
-    return values;
+    const moved = table(shape(image), (i, j) => entry(image, [i - down, j - across]));
+    const outputs = trace(layers, moved.flat());
+    return [[moved], ...outputs.map((values, i) => nested(values, layers[i].shape))];
   }
-  return { ...given, images, layers, trace: remembered(trace) };
+  return { ...given, images, layers, trace: remembered(walk) };
 }
 
 /** The part of the image that a place in the last of these layers' maps depends on. */
@@ -170,7 +149,7 @@ export function view({ given, state, set, width }) {
       width < 500 ? 3 : 1,
       spatial ? `Row ${at[0]}, column ${at[1]} holds ` : `Number ${index} is `,
       value(fixed(entry(map, at)), "output", "value"),
-      `: ${LAYERS[layer.kind].explain(layer)}.`,
+      `: ${EXPLAIN[layer.kind](layer)}.`,
     ),
     note(given.caption),
   ];

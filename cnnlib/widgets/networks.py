@@ -1,0 +1,94 @@
+"""Describe a network's layers as front/network.js runs them: in inference mode."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from cnnlib.arrays import Array
+from cnnlib.layers.activations import Activation
+from cnnlib.layers.base import Layer
+from cnnlib.widgets.settings import packed
+
+POOLS = {"MaxPool2D": "max", "AvgPool2D": "average", "SumPool2D": "sum"}
+FUNCTIONS = {
+    "ReLU": "ReLU",
+    "LeakyReLU": "leaky ReLU",
+    "Sigmoid": "sigmoid",
+    "Tanh": "tanh",
+    "Identity": "none",
+}
+
+
+def describe_layers(layers: Iterable[Layer]) -> list[dict[str, Any]]:
+    """Describe some of a network's layers. Raise `ValueError` at one that a page cannot run."""
+    return [
+        {"title": layer.kind, "input": list(layer.input_shape), "shape": list(layer.output_shape)}
+        | _work(layer)
+        for layer in layers
+    ]
+
+
+def _work(layer: Any) -> dict[str, Any]:
+    """Say what kind of work a layer does, and give the numbers that it needs."""
+    own = {name: each.value for name, each in layer.parameters.items()} | layer.buffers
+    arrays = {name: layer.engine.to_numpy(array) for name, array in own.items()}
+    channels = layer.output_shape[0]
+    match layer.kind:
+        case "Conv2D":
+            return {"kind": "convolution"} | _window(layer) | _weights(channels, **arrays)
+        case "Dense":
+            return {"kind": "dense"} | _weights(channels, **arrays)
+        case kind if kind in POOLS:
+            return {"kind": "pool", "name": POOLS[kind]} | _window(layer)
+        case kind if kind in FUNCTIONS:
+            return {"kind": "activation", "functions": [_function(layer)]}
+        case "PerNeuron":
+            return {"kind": "activation", "functions": list(map(_function, layer.activations))}
+        case "Dropout":
+            return {"kind": "activation", "functions": [["none"]]}
+        case "BatchNorm":
+            scale = arrays["weight"] / np.sqrt(arrays["running_var"] + layer.epsilon)
+            shift = arrays["bias"] - scale * arrays["running_mean"]
+            return {"kind": "scale"} | _weights(channels, scale, shift)
+        case "Standardize":
+            scale = np.ones(channels) / layer.spread
+            return {"kind": "scale"} | _weights(channels, scale, -scale * layer.mean)
+        case "Sequential":
+            return {"branches": [describe_layers(layer.layers)]}
+        case "Residual":
+            shortcut = layer.shortcut.layers if layer.shortcut else []
+            return {"branches": [describe_layers(layer.main.layers), describe_layers(shortcut)]}
+        case "Softmax" if len(layer.input_shape) == 1:
+            return {"kind": "softmax"}
+        case "Flatten" | "GlobalAvgPool2D" | "Maxout" | "LocalResponseNorm":
+            return {"kind": layer.kind} | layer.settings()
+    raise _unknown(layer)
+
+
+def _window(layer: Any) -> dict[str, Any]:
+    return {"window": {name: list(pair) for name, pair in vars(layer.window).items()}}
+
+
+def _weights(channels: int, weight: Array, bias: Array | None = None) -> dict[str, Any]:
+    """Pack a layer's arrays, in half precision where that loses nothing."""
+
+    def pack(array: Array) -> dict[str, Any]:
+        with np.errstate(over="ignore"):
+            halves = array.astype(np.float16)
+        return packed(halves if np.array_equal(halves, array) else array)
+
+    return {"weight": pack(weight), "bias": pack(np.zeros(channels) if bias is None else bias)}
+
+
+def _function(activation: Activation) -> list[Any]:
+    if activation.kind not in FUNCTIONS:
+        raise _unknown(activation)
+    return [FUNCTIONS[activation.kind], *activation.constants]
+
+
+def _unknown(layer: Layer) -> ValueError:
+    return ValueError(
+        f"A web page cannot run {layer!r}, as it has no Python. It runs cnnlib's own layers, "
+        "with Softmax only on a list of scores."
+    )

@@ -1,0 +1,90 @@
+"""The front end's forward pass gives cnnlib's outputs, for every layer."""
+
+import inspect
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import cnnlib as cl
+from cnnlib.layers.base import Layer
+from cnnlib.layers.normalization import Standardize
+from cnnlib.layers.pooling import GlobalAvgPool2D
+from cnnlib.layers.residual import Residual
+from cnnlib.widgets.networks import describe_layers
+
+INNER = [cl.Conv2D(6, 3, padding=1), cl.BatchNorm(epsilon=0.1), cl.LeakyReLU(0.3)]
+NETWORKS = {
+    "convolutions": [
+        cl.Conv2D(5, (3, 2), (2, 1), (1, 2), bias=False),
+        cl.Tanh(),
+        cl.Conv2D(9, 1),
+        cl.Conv2D(1, (2, 3), stride=3),
+    ],
+    "pools": [cl.MaxPool2D(3, 2, 1), cl.AvgPool2D((2, 3), 1, 1), cl.SumPool2D(2), cl.Sigmoid()],
+    "blocks": [
+        Standardize([0.1, 0.2, -0.3], [1, 2, 0.5]),
+        Residual([cl.Conv2D(6, 3, 2, 1), Residual(INNER)], [cl.Conv2D(6, 1, 2)]),
+        cl.Sequential([cl.ReLU(), cl.LocalResponseNorm(4, alpha=0.5, k=2), cl.Maxout(3)]),
+        GlobalAvgPool2D(),
+    ],
+    "lists": [
+        cl.Flatten(),
+        Standardize(0.5, 3),
+        cl.Dense(6),
+        cl.BatchNorm(),
+        cl.Dropout(0.4),
+        cl.Identity(),
+        cl.Maxout(2),
+        cl.PerNeuron([cl.Tanh(), cl.Identity(), cl.LeakyReLU(2)]),
+        cl.Softmax(),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_page_runs_a_network_as_cnnlib_does(front_end, name):
+    rng = np.random.default_rng(0)
+    net = cl.Network(NETWORKS[name], (3, 11, 8))
+    state = {key: rng.normal(0, 0.3, array.shape) for key, array in net.state_dict().items()}
+    net.load_state_dict(
+        {key: abs(a) if "var" in key else a for key, a in state.items() if "batches" not in key}
+    )
+    inputs = rng.normal(size=(1, 3, 11, 8))
+    outputs = front_end(
+        """async ({ network }, layers, inputs) =>
+            [...await network.runGently(network.unpackLayers(layers), inputs)]""",
+        describe_layers(net.layers),
+        inputs.ravel().tolist(),
+    )
+    assert_allclose(outputs, net.predict(inputs).ravel(), rtol=1e-4, atol=1e-6)
+
+
+def test_every_layer_is_tried():
+    tried = {
+        type(layer)
+        for layers in NETWORKS.values()
+        for _, layer in cl.Network(layers, (3, 11, 8)).body.walk()
+    }
+    classes = [getattr(cl, name) for name in cl.__all__]
+    layers = {each for each in classes if inspect.isclass(each) and issubclass(each, Layer)}
+    assert {each for each in layers if not inspect.isabstract(each)} <= tried
+
+
+def test_weights_are_halved_only_where_nothing_is_lost():
+    net = cl.Network([cl.Dense(1)], 2)
+    net.load_state_dict({"0.weight": [[0.5, -3]], "0.bias": [0.1]})
+    [layer] = describe_layers(net.layers)
+    assert (layer["weight"]["type"], layer["bias"]["type"]) == ("float16", "float32")
+
+
+class ReLU(cl.ReLU):
+    """A reader's own, which may do anything."""
+
+
+@pytest.mark.parametrize(
+    "layer", [ReLU(), Residual([ReLU()]), cl.PerNeuron([ReLU()]), cl.Softmax()]
+)
+def test_a_layer_that_a_page_cannot_run_is_refused(layer):
+    with pytest.raises(ValueError, match=r"cannot run (ReLU|Softmax)\(\)"):
+        describe_layers(cl.Network([layer], (1, 2, 2)).layers)
