@@ -1,0 +1,192 @@
+"""Write a network as an ONNX file, which other programs can run with no cnnlib."""
+
+import math
+from collections.abc import Callable, Mapping
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from cnnlib.arrays import Array
+from cnnlib.layers.activations import Activation, Maxout, PerNeuron
+from cnnlib.layers.base import Layer
+from cnnlib.layers.convolution import Conv2D
+from cnnlib.layers.normalization import LocalResponseNorm, Standardize
+from cnnlib.layers.pooling import Pool2D
+from cnnlib.layers.residual import Residual
+from cnnlib.layers.sequential import Sequential
+from cnnlib.model_file.architecture import describe, kind_of
+from cnnlib.model_file.atomic import write_atomically
+from cnnlib.model_file.container import MOST_BYTES, as_json, check_json, check_numbers
+from cnnlib.model_file.errors import FilePath, at_most, explained
+from cnnlib.network import Network
+
+# What onnx 1.12 wrote. Left to itself, onnx stamps its newest, which runtimes lag behind.
+OPSET, IR_VERSION = 17, 8
+
+
+def export_onnx(network: Network, path: FilePath, details: Mapping[str, Any] | None = None) -> None:
+    """Write a graph that computes `network.predict`, in float32, for a batch of any size.
+
+    Its input is named "inputs" and its output "outputs". Each entry of `details` goes into the
+    file's metadata, as JSON. If saving fails, a file that was already there stays whole.
+    """
+    try:
+        import onnx
+    except ImportError as error:
+        raise ImportError(
+            'Export to ONNX needs the onnx library. Run pip install ".[onnx]" in the book\'s folder.'
+        ) from error
+    with explained("export", path):
+        check_json(dict(details or {}), "details")
+        graph = Graph(onnx)
+        last = graph.layer(network.body, "inputs")
+        graph.nodes.append(onnx.helper.make_node("Identity", [last], ["outputs"]))
+        ends = [
+            [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["batch", *shape])]
+            for name, shape in (("inputs", network.input_shape), ("outputs", network.output_shape))
+        ]
+        model = onnx.helper.make_model(
+            onnx.helper.make_graph(graph.nodes, "network", ends[0], ends[1], graph.constants),
+            opset_imports=[onnx.helper.make_opsetid("", OPSET)],
+            ir_version=IR_VERSION,
+            producer_name="cnnlib",
+        )
+        onnx.helper.set_model_props(model, {k: as_json(v) for k, v in (details or {}).items()})
+    write_atomically(path, model.SerializeToString())
+
+
+class Graph:
+    """ONNX nodes in the making. Each method returns the name of the value that it adds."""
+
+    def __init__(self, onnx: ModuleType) -> None:
+        self.onnx, self.size = onnx, 0
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def layer(self, layer: Layer, x: str) -> str:
+        """Apply a layer to the value x."""
+        return RULES[kind_of(layer)](self, layer, x)
+
+    def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        """Apply one of ONNX's operators."""
+        name = f"{operator}_{len(self.nodes)}"
+        self.nodes.append(self.onnx.helper.make_node(operator, inputs, [name], name, **attributes))
+        return name
+
+    def constant(self, value: ArrayLike, dtype: DTypeLike = np.float32, name: str = "value") -> str:
+        """Store an array in the file."""
+        array: Array = np.asarray(value, dtype)
+        check_numbers(f"a layer's {name}", array)
+        self.size += array.nbytes
+        at_most(MOST_BYTES, self.size, "or more bytes")
+        name = f"{name}_{len(self.constants)}"
+        self.constants.append(self.onnx.numpy_helper.from_array(array, name))
+        return name
+
+    def arrays(self, layer: Layer, *names: str) -> list[str]:
+        """Store those of these parameters and buffers that the layer has."""
+        held = {name: each.value for name, each in layer.parameters.items()} | layer.buffers
+        return [self.constant(layer.engine.to_numpy(held[n]), name=n) for n in names if n in held]
+
+    def reshape(self, x: str, *shape: int) -> str:
+        """Give each example of x this shape. To ONNX, a length of 0 means "as before"."""
+        return self.node("Reshape", x, self.constant([0, *shape], np.int64, "shape"))
+
+
+def window(layer: Conv2D | Pool2D) -> dict[str, Any]:
+    """Give a window in ONNX's terms. It pads the top, left, bottom and right."""
+    return {"kernel_shape": layer.size, "strides": layer.stride, "pads": layer.padding * 2}
+
+
+def per_channel(layer: Layer, values: ArrayLike) -> Array:
+    """Shape a list so that it lines up with the layer's channels, or neurons."""
+    return np.reshape(values, (-1, *[1] * (len(layer.input_shape) - 1)))
+
+
+def sequential(graph: Graph, layer: Sequential, x: str) -> str:
+    for each in layer.layers:
+        x = graph.layer(each, x)
+    return x
+
+
+def residual(graph: Graph, layer: Residual, x: str) -> str:
+    carried = graph.layer(layer.shortcut, x) if layer.shortcut else x
+    return graph.node("Add", graph.layer(layer.main, x), carried)
+
+
+def average_pool(graph: Graph, layer: Pool2D, x: str) -> str:
+    return graph.node("AveragePool", x, count_include_pad=1, **window(layer))
+
+
+def sum_pool(graph: Graph, layer: Pool2D, x: str) -> str:
+    return graph.node("Mul", average_pool(graph, layer, x), graph.constant(math.prod(layer.size)))
+
+
+def standardize(graph: Graph, layer: Standardize, x: str) -> str:
+    centred = graph.node("Sub", x, graph.constant(per_channel(layer, layer.mean), name="mean"))
+    return graph.node("Div", centred, graph.constant(per_channel(layer, layer.spread)))
+
+
+def local_response_norm(graph: Graph, layer: LocalResponseNorm, x: str) -> str:
+    # ONNX's own LRN puts an even window one channel further on, and ONNX Runtime refuses it.
+    # So lay the channels out as the rows of one image, and pool down its columns.
+    squares = graph.reshape(graph.node("Mul", x, x), 1, layer.input_shape[0], -1)
+    pads = [layer.size // 2, 0, (layer.size - 1) // 2, 0]
+    means = graph.node(
+        "AveragePool", squares, kernel_shape=[layer.size, 1], pads=pads, count_include_pad=1
+    )
+    heard = graph.node("Mul", graph.reshape(means, *layer.input_shape), graph.constant(layer.alpha))
+    loudness = graph.node("Add", heard, graph.constant(layer.k))
+    return graph.node("Mul", x, graph.node("Pow", loudness, graph.constant(-layer.beta)))
+
+
+def maxout(graph: Graph, layer: Maxout, x: str) -> str:
+    groups = graph.reshape(x, layer.output_shape[0], layer.pieces, *layer.output_shape[1:])
+    return graph.node("ReduceMax", groups, axes=[2], keepdims=0)
+
+
+def per_neuron(graph: Graph, layer: PerNeuron, x: str) -> str:
+    names = [as_json(entry) for entry in describe(layer.activations)]
+    distinct: dict[str, Activation] = dict(zip(names, layer.activations))
+    outputs = x
+    for name, activation in distinct.items():
+        chosen = graph.constant(per_channel(layer, [name == each for each in names]), bool)
+        outputs = graph.node("Where", chosen, graph.layer(activation, x), outputs)
+    return outputs
+
+
+RULES: dict[str, Callable[[Graph, Any, str], str]] = {
+    "Dense": lambda graph, layer, x: graph.node(
+        "Gemm", x, *graph.arrays(layer, "weight", "bias"), transB=1
+    ),
+    "Conv2D": lambda graph, layer, x: graph.node(
+        "Conv", x, *graph.arrays(layer, "weight", "bias"), **window(layer)
+    ),
+    "MaxPool2D": lambda graph, layer, x: graph.node("MaxPool", x, **window(layer)),
+    "AvgPool2D": average_pool,
+    "SumPool2D": sum_pool,
+    "GlobalAvgPool2D": lambda graph, _, x: graph.node("ReduceMean", x, axes=[2, 3], keepdims=0),
+    "Flatten": lambda graph, _, x: graph.node("Flatten", x),
+    "Dropout": lambda graph, _, x: x,
+    "BatchNorm": lambda graph, layer, x: graph.node(
+        "BatchNormalization",
+        x,
+        *graph.arrays(layer, "weight", "bias", "running_mean", "running_var"),
+        epsilon=layer.epsilon,
+    ),
+    "LocalResponseNorm": local_response_norm,
+    "Standardize": standardize,
+    "Identity": lambda graph, _, x: x,
+    "ReLU": lambda graph, _, x: graph.node("Relu", x),
+    "LeakyReLU": lambda graph, layer, x: graph.node("LeakyRelu", x, alpha=layer.negative_slope),
+    "Tanh": lambda graph, _, x: graph.node("Tanh", x),
+    "Sigmoid": lambda graph, _, x: graph.node("Sigmoid", x),
+    "Softmax": lambda graph, _, x: graph.node("Softmax", x, axis=1),
+    "Maxout": maxout,
+    "PerNeuron": per_neuron,
+    "Sequential": sequential,
+    "Residual": residual,
+}
+"""For each kind of layer, the nodes that compute it in inference."""
