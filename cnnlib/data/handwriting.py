@@ -1,0 +1,162 @@
+"""From a photo or scan of one digit to what MNIST's digits look like."""
+
+from typing import Any
+
+import numpy as np
+
+from cnnlib.arrays import Array, DataError, as_finite
+from cnnlib.data.marks import blur, close, crop, middle, resize, spread, stroke_width
+from cnnlib.data.pieces import find_pieces, gather, main_piece
+from cnnlib.data.preprocessing import ImagePreprocessing
+from cnnlib.data.ruling import remove_rules
+from cnnlib.shapes import Shape, ShapeError
+
+LONGEST = 512
+"""The working size. A larger picture is shrunk to this many pixels a side."""
+FAINTEST = 0.06
+"""Ink must take away this share of the paper's light, or it is not seen."""
+FRAME, BOX = 28, 20
+"""MNIST's digits fit a box of 20 pixels, in a frame of 28."""
+PEN = 2.0
+"""Thinner strokes are thickened to this many of MNIST's pixels."""
+
+
+class BlankError(DataError):
+    """A picture in which nothing is written."""
+
+
+def shrink(image: Array, longest: int) -> Array:
+    """Shrink an image in proportion, if a side is over `longest` pixels."""
+    height, width = image.shape[-2:]
+    scale = longest / max(height, width)
+    if scale >= 1:
+        return image
+    return resize(image, max(1, int(height * scale + 0.5)), max(1, int(width * scale + 0.5)))
+
+
+def grain(image: Array) -> float:
+    """Estimate the spread of the noise, from the median difference between neighbours."""
+    return float(np.median(np.abs(np.diff(image.ravel()))))
+
+
+def survey(image: Array) -> tuple[bool, int]:
+    """Judge whether the ink is lighter than the paper, and what radius covers its strokes.
+
+    Closing fills in dark strokes, and closing the negative fills in light ones. Ink is the kind
+    that accounts for more of the sharp edges, with narrower windows.
+    """
+    small = shrink(image, LONGEST // 2)
+    down, across = np.gradient(small, axis=(1, 2))
+    edges = ((down**2 + across**2).max(axis=0) * middle(*small.shape[1:])) ** 2
+    parts = np.array([64, 32, 16, 8, 4])
+    radii = np.ceil(max(small.shape[1:]) / parts).astype(int)
+    dark, light = (
+        np.array([((close(side, radius) - side).max(axis=0) * edges).sum() for radius in radii])
+        for side in (small, -small)
+    )
+    # In a tight crop of a thick digit the gaps look like strokes, but the rim is still paper.
+    grey = small.mean(axis=0)
+    rim = np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))
+    odds = 1.5 if grey.mean() > rim else 1 / 1.5
+    is_light = bool(odds * (light / radii).sum() > (dark / radii).sum())
+
+    found = light if is_light else dark
+    settled = (found >= 0.7 * np.append(found[1:], 0)) & (found >= 0.15 * found[-1])
+    enough = parts[settled.argmax()]
+    return is_light, int(np.ceil(max(image.shape[1:]) * min(2 / enough, 1 / 3))) + 1
+
+
+def find_ink(image: Array) -> Array:
+    """Measure the share of the paper's light that each pixel lacks: (height, width), 0 to 1.
+
+    The paper is the picture with its strokes filled in, so it keeps its shadows. Ink of any colour
+    darkens at least one channel.
+    """
+    noise = grain(image)
+    if noise > 0.01 and min(image.shape[1:]) >= 96:
+        image, noise = blur(image), noise / 2
+    is_light, radius = survey(image)
+    if is_light:
+        image = 1 - image
+    paper = close(image, radius)
+    ink = ((paper - image) / np.maximum(paper, paper.max() / 3 + 0.05)).max(axis=0)
+    # Closing follows the peaks of the noise, so bare paper seems to hold a little ink.
+    bare, rough = np.quantile(ink, [0.25, 0.5]).tolist()
+    floor = min(rough + 2 * (rough - bare), 12 * noise + 0.02)
+    found: Array = np.maximum(ink - floor, 0)
+    return found
+
+
+def isolate(ink: Array) -> Array:
+    """Cut the digit out from among specks and stray marks, and bring its ink to full strength."""
+    peak = float((ink * middle(*ink.shape) ** 0.25).max())
+    if peak <= FAINTEST:
+        raise BlankError(BLANK)
+    strokes = ink * main_piece(ink, max(peak / 5, FAINTEST / 2))
+    strength = float(np.quantile(strokes[strokes > 0], 0.8))
+
+    pieces = find_pieces(ink > 0.3 * strength)
+    digit = gather(pieces, int(np.bincount(pieces[strokes >= strength]).argmax()))
+    if strength <= FAINTEST or max(crop(digit).shape) < 6:
+        raise BlankError(BLANK)
+    return crop(np.minimum(ink / strength, 1) * spread(digit, 1))
+
+
+def thicken(digit: Array) -> Array:
+    """Widen thin strokes, so that they will be about as wide as MNIST's."""
+    times = -(-4 * BOX // max(digit.shape))  # Enlarge a small digit, to widen it by finer steps.
+    width, size = times * stroke_width(digit), times * max(digit.shape)
+    # Solve (width + 2 × radius) / (size + 2 × radius) = PEN / BOX.
+    radius = int((PEN * size - BOX * width) / (2 * (BOX - PEN)))
+    if radius < 1:
+        return digit
+    return spread(np.pad(digit.repeat(times, 0).repeat(times, 1), radius), radius)
+
+
+def fit_box(digit: Array) -> Array:
+    """Scale a digit in proportion, until its longer side is 20 pixels."""
+    scale = BOX / max(digit.shape)
+    height, width = (max(1, int(side * scale + 0.5)) for side in digit.shape)
+    small = resize(digit, height, width)
+    scaled: Array = small / small.max()
+    return scaled
+
+
+def center(digit: Array) -> Array:
+    """Set a digit in a 28×28 frame with its centre of mass on pixel (14, 14), or as near as fits."""
+    margins = []
+    for mass in (digit.sum(axis=1), digit.sum(axis=0)):
+        balance = (mass * np.arange(len(mass))).sum() / mass.sum()
+        before = int(np.clip(FRAME / 2 - balance + 0.5, 0, FRAME - len(mass)))
+        margins.append((before, FRAME - len(mass) - before))
+    return np.pad(digit, margins)
+
+
+BLANK = "No writing was found. Use darker ink, or move the camera closer."
+
+
+class Handwriting(ImagePreprocessing):
+    """Find the one digit in a photo, scan or drawing, and make it look like one of MNIST's.
+
+    The result is light on dark, shaped (1, 28, 28). A picture with no mark raises `BlankError`.
+    """
+
+    kind = "handwriting"
+    longest = LONGEST
+
+    @property
+    def input_shape(self) -> Shape:
+        return (1, FRAME, FRAME)
+
+    def settings(self) -> dict[str, Any]:
+        return {}
+
+    def prepare(self, image: Array) -> Array:
+        image = as_finite(image, np.float32, "pixels")
+        if image.ndim != 3 or len(image) != 3:
+            raise ShapeError(f"A photo is shaped (3, height, width), not {image.shape}.")
+        ink = remove_rules(find_ink(shrink(image, LONGEST)))
+        return center(fit_box(thicken(isolate(ink))))[None].astype(np.float32)
+
+    def __repr__(self) -> str:
+        return "Handwriting()"

@@ -1,0 +1,131 @@
+"""Synthetic photos of a digit on paper, with the troubles that real ones have."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from cnnlib.arrays import Array
+from cnnlib.data.marks import blur, crop
+
+TROUBLES = (
+    "light ink",
+    "colour",
+    "pencil",
+    "uneven light",
+    "shadow",
+    "ruled",
+    "squared",
+    "table",
+    "specks",
+    "noise",
+    "off centre",
+    "tiny",
+    "tight",
+    "broken",
+)
+INKS = [(0.8, 0.1, 0.1), (0.95, 0.85, 0.15), (0.1, 0.2, 0.7), (0.1, 0.55, 0.25), (0.95, 0.5, 0.1)]
+PAPERS = [(1.0, 1.0, 1.0), (0.95, 0.92, 0.82), (0.85, 0.9, 0.97)]
+
+
+def enlarge(digit: Array, size: int) -> Array:
+    """Crop a light-on-dark digit, and scale it until its longer side is `size`, with crisp edges."""
+    from PIL import Image
+
+    digit = np.pad(crop(digit), 1)
+    scale = size / max(digit.shape)
+    height, width = (max(1, round(side * scale)) for side in digit.shape)
+    smooth = np.asarray(Image.fromarray(digit).resize((width, height), Image.Resampling.BICUBIC))
+    if scale <= 2:
+        return crop(smooth.clip(0, 1))
+    return crop(np.clip((smooth - 0.4) * scale / 2 + 0.5, 0, 1))
+
+
+def stage(
+    digit: Array, troubles: Collection[str], rng: np.random.Generator, size: int = 320
+) -> Array:
+    """Make a (3, 3/4 × size, size) photo of a light-on-dark digit, with some of the `TROUBLES`.
+
+    With none, it is dark ink in the middle of even paper. A "tight" photo is the digit's own shape.
+    """
+    if unknown := set(troubles) - set(TROUBLES):
+        raise ValueError(f"The troubles are {', '.join(TROUBLES)}; not {', '.join(unknown)}.")
+    ink = _place(digit, troubles, rng, size)
+    ink_color, paper_color = np.full(3, rng.uniform(0.05, 0.25)), rng.choice(PAPERS)
+    if "colour" in troubles:
+        ink_color = rng.choice(INKS)
+    if "pencil" in troubles:
+        ink = ink * rng.uniform(0.3, 0.5) * rng.uniform(0.5, 1, ink.shape)
+    if "specks" in troubles:
+        rows, columns = np.indices(ink.shape)
+        for row, column in rng.random((8, 2)) * ink.shape:
+            speck = size * rng.uniform(0.002, 0.005) - np.hypot(rows - row, columns - column)
+            ink = np.maximum(ink, np.clip(speck + 0.5, 0, 1))
+
+    photo = _paper(ink.shape, troubles, rng) * paper_color[:, None, None]
+    photo *= 1 - ink * (1 - ink_color[:, None, None])
+    if "light ink" in troubles:
+        photo = 1.1 - photo
+    if "table" in troubles and "tight" not in troubles:
+        beyond = _distance(ink.shape, rng.uniform(0, 2 * np.pi))
+        edge = max(beyond[ink > 0.1].max() + 0.05 * size, rng.uniform(0.6, 0.9) * beyond.max())
+        wood = rng.uniform(0.1, 0.6) * np.array([1, 0.7, 0.45])[:, None, None]
+        photo = np.where(beyond > edge, wood * rng.uniform(0.9, 1.1, (len(ink), 1)), photo)
+    photo = blur(photo) / 2 + photo / 2
+    photo *= _light(ink.shape, troubles, rng)
+    photo += rng.normal(0, 0.04 if "noise" in troubles else 0.004, ink.shape)
+    return photo.clip(0, 1).astype(np.float32)
+
+
+def _place(digit: Array, troubles: Collection[str], rng: np.random.Generator, size: int) -> Array:
+    """Return the ink of the whole photo."""
+    shape = np.array([size * 3 // 4, size])
+    share = rng.uniform(0.07, 0.12) if "tiny" in troubles else rng.uniform(0.3, 0.7)
+    ink = enlarge(digit, round(share * shape[0]))
+    if "broken" in troubles:
+        along = _distance(ink.shape, rng.uniform(0.6, 1.0)) / max(ink.shape)
+        ink = ink * ((3 * along + rng.random()) % 1 > 0.15)
+    if "tight" in troubles:
+        spare = max(0, len(ink) // 2 - ink.shape[1]) // 2  # A bare 1 needs some paper beside it.
+        return np.pad(ink, [(0, 0), (spare, spare)])
+    room = shape - ink.shape
+    before = (room * (rng.uniform(0.05, 0.95, 2) if "off centre" in troubles else 0.5)).astype(int)
+    return np.pad(ink, np.stack([before, room - before], axis=1))
+
+
+def _distance(shape: tuple[int, ...], angle: float) -> Array:
+    """Measure how far each pixel lies from the middle, in one direction."""
+    rows, columns = np.ogrid[: shape[0], : shape[1]]
+    far: Array = (rows - shape[0] / 2) * np.cos(angle) + (columns - shape[1] / 2) * np.sin(angle)
+    return far
+
+
+def _paper(shape: tuple[int, ...], troubles: Collection[str], rng: np.random.Generator) -> Array:
+    """Return white paper with its printed lines, which tilt and bend a little."""
+    paper = np.ones((3, *shape))
+    tilt, gap = rng.normal(0, 0.08), rng.uniform(0.1, 0.35) * max(shape)
+    width, depth = rng.uniform(0.003, 0.008) * max(shape), rng.uniform(0.15, 0.55)
+    lines = []
+    if "ruled" in troubles:
+        lines = [(tilt, gap, (1, 0.7, 0.2)), (tilt + np.pi / 2, 1.5 * max(shape), (0.1, 1, 1))]
+    if "squared" in troubles:
+        lines = [(tilt, gap, (0.8, 0.8, 0.8)), (tilt + np.pi / 2, gap, (0.8, 0.8, 0.8))]
+    for angle, period, absorbed in lines:
+        bend = rng.normal(0, 0.015) * _distance(shape, angle + np.pi / 2) ** 2 / max(shape)
+        away = np.abs(
+            (_distance(shape, angle) + bend + rng.uniform(0, period)) % period - period / 2
+        )
+        paper *= 1 - np.multiply.outer(absorbed, depth * np.clip(width / 2 + 0.5 - away, 0, 1))
+    return paper
+
+
+def _light(shape: tuple[int, ...], troubles: Collection[str], rng: np.random.Generator) -> Array:
+    """Return how brightly each pixel is lit."""
+    light = np.full(shape, rng.uniform(0.7, 0.95))
+    if "uneven light" in troubles:
+        along = _distance(shape, rng.uniform(0, 2 * np.pi)) / max(shape)
+        light *= 0.8 + rng.uniform(0.2, 0.45) * along - 0.4 * along**2
+    if "shadow" in troubles:
+        along = _distance(shape, rng.uniform(0, 2 * np.pi)) / max(shape) + rng.uniform(-0.3, 0.3)
+        inside = (rng.uniform(0.1, 0.6) - np.abs(along)) / rng.uniform(0.01, 0.06)
+        light *= 1 - rng.uniform(0.3, 0.55) * (1 + np.tanh(inside)) / 2
+    return light
