@@ -1,0 +1,128 @@
+"""What training learns about one column, and how its values then become inputs."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from cnnlib.arrays import Array, in_range
+from cnnlib.data.tables.cells import distinct, word_key
+
+# No input is further from 0 than this, so that one wild value cannot drown the other columns.
+LIMIT = 10.0
+MOST_CATEGORIES = 100
+
+
+@dataclass
+class NumberColumn:
+    """One input: (value − mean) / spread, kept within ±LIMIT. A gap counts as `fill`.
+
+    The training values, wild ones aside, ran from `low` to `high`.
+    """
+
+    kind: ClassVar[str] = "number"
+    size: ClassVar[int] = 1
+    name: str
+    mean: float
+    spread: float
+    fill: float
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        for setting in ("mean", "fill", "low"):
+            in_range(setting, getattr(self, setting), least=-1e300)
+        in_range("high", self.high, least=self.low)
+        in_range("spread", self.spread, least=1e-300)
+
+    @classmethod
+    def fit(cls, name: str, values: Array) -> Self | None:
+        """Learn from the training values. There is nothing to learn if they are all the same."""
+        values = np.sort(values[~np.isnan(values)])
+        if not len(values) or values[0] == values[-1]:
+            return None
+        fill = np.median(values)
+        # A 99999 among values near 5 would make the spread so large that the rest looked alike.
+        edge = math.ceil(len(values) / 20)
+        low, high = values[edge], values[-1 - edge]
+        if len(values) >= 10 and low < high:
+            reach = LIMIT * (high - low)
+            values = values[(values >= low - reach) & (values <= high + reach)]
+        spread = max(values.std(), 1e-300)
+        return cls(name, *map(float, (values.mean(), spread, fill, values[0], values[-1])))
+
+    @property
+    def reach(self) -> tuple[float, float]:
+        """The values beyond which the input grows no more."""
+        return self.mean - LIMIT * self.spread, self.mean + LIMIT * self.spread
+
+    def encode(self, values: Array) -> Array:
+        """Turn floats, with NaN for a gap, into inputs shaped (rows, 1)."""
+        filled = np.where(np.isnan(values), self.fill, values)
+        scaled: Array = (filled.clip(*self.reach) - self.mean) / self.spread
+        return scaled[:, None]
+
+    def strangers(self, values: Array) -> Array:
+        """Mark the values that are far from any seen in training."""
+        low, high = self.reach
+        far: Array = (values < min(low, self.low)) | (values > max(high, self.high))
+        return far
+
+
+@dataclass
+class CategoryColumn:
+    """One input for each category: 1 for the row's own, and 0 for the others. "" is a gap.
+
+    Any other word gets `shares`, each category's share of the training rows: the average input.
+    """
+
+    kind: ClassVar[str] = "category"
+    name: str
+    categories: list[str]
+    shares: list[float]
+
+    def __post_init__(self) -> None:
+        words = self.categories
+        if not (isinstance(words, list) and words and all(isinstance(one, str) for one in words)):
+            raise ValueError("categories must be a list of texts.")
+        if len([in_range("A share", share, below=1.01) for share in self.shares]) != len(words):
+            raise ValueError("There must be one share for each category.")
+
+    @classmethod
+    def fit(cls, name: str, values: Array) -> Self | None:
+        """Learn the commonest categories, each in its commonest spelling, if there are two."""
+        counts: Counter[str] = Counter()
+        spellings: dict[str, str] = {}
+        for word, rows in Counter(values).most_common():
+            counts[spellings.setdefault(word_key(word), word)] += rows
+        if len(counts) < 2:
+            return None
+        kept = sorted((word for word, _ in counts.most_common(MOST_CATEGORIES)), key=word_key)
+        return cls(name, kept, [counts[word] / len(values) for word in kept])
+
+    @property
+    def size(self) -> int:
+        """The number of inputs."""
+        return len(self.categories)
+
+    def encode(self, values: Array) -> Array:
+        """Turn words into inputs shaped (rows, categories)."""
+        choices = np.vstack([np.eye(self.size), self.shares], dtype=np.float32)
+        chosen: Array = choices[self._positions(values)]
+        return chosen
+
+    def strangers(self, values: Array) -> Array:
+        """Mark the words that are not among the categories."""
+        unseen: Array = (self._positions(values) == self.size) & (values != "")
+        return unseen
+
+    def _positions(self, values: Array) -> Array:
+        position = {word_key(word): i for i, word in enumerate(self.categories)}
+        words, codes = distinct(values)
+        found: Array = np.array([position.get(word_key(word), self.size) for word in words], int)
+        return found[codes]
+
+
+Column = NumberColumn | CategoryColumn

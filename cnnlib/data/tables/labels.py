@@ -1,0 +1,102 @@
+"""The label's column: which rows have a class, and which spellings mean the same one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from cnnlib.arrays import Array, DataError
+from cnnlib.data.tables.cells import BLANKS, GAPS, fold, is_number, quoted, tidy, word_key
+from cnnlib.data.tables.sheet import Say, Sheet, lines_of
+
+MOST_CLASSES = 1000
+
+
+def take_labels(sheet: Sheet, column: int, say: Say, class_names: Sequence[str] = ()) -> Array:
+    """Drop the rows that have no label, and return the name of each other row's class.
+
+    Where a model's `class_names` are given, they are the spellings used.
+    """
+    cells = sheet.columns[column]
+    texts = [tidy(text) for text in cells.texts]
+    counts: Counter[str] = Counter()
+    for text, rows in zip(texts, cells.counts):
+        counts[text] += int(rows)
+    names = _spellings(counts, say) if not class_names else _matches(counts, class_names)
+    labels = np.array([names.get(text, "") for text in texts], object)[cells.codes]
+    labelled: Array = labels != ""
+    name = quoted([sheet.names[column]])
+    if not labelled.any():
+        raise DataError(f"{sheet.path} has no labels in {name}. Name the column that holds them.")
+    if not labelled.all():
+        say(f"Left out, with no label in {name}: {lines_of(sheet.lines[~labelled])}.")
+    sheet.keep(labelled)
+    return labels[labelled]
+
+
+def number_classes(sheet: Sheet, column: int, labels: Array) -> tuple[list[str], Array]:
+    """Return the classes in order, and each row's class number. Refuse what are not classes."""
+    classes = sorted(set(labels), key=fold)
+    where = f"{sheet.path}: the label, {quoted([sheet.names[column]])},"
+    others = quoted(sheet.names[:column] + sheet.names[column + 1 :])
+    fix = f"If the class is in another column ({others}), name that as the label."
+    if len(classes) < 2:
+        raise DataError(f"{where} is always {quoted(classes)}, and it takes two classes. {fix}")
+    numeric = all(map(is_number, classes))
+    rows_each = len(labels) / len(classes)
+    many = len(classes) > MOST_CLASSES or rows_each < 1.5 or (len(classes) > 20 and rows_each < 3)
+    if numeric:
+        fractions = any("." in name for name in classes)
+        if many or len(classes) > (20 if fractions else 100) or rows_each < len(classes) / 10:
+            raise DataError(
+                f"{where} has {len(classes):,} different numbers in {len(labels):,} rows, so it "
+                "is a quantity, and a classifier needs classes. Group the numbers into a few "
+                f"bands, such as low and high. {fix}"
+            )
+        classes.sort(key=lambda name: float(word_key(name)) if len(name) < 16 else np.inf)
+    elif many:
+        raise DataError(
+            f"{where} has {len(classes):,} different values in {len(labels):,} rows. A classifier "
+            f"needs several rows of each class, and at most {MOST_CLASSES:,} classes. {fix}"
+        )
+    number = {name: i for i, name in enumerate(classes)}
+    return classes, np.array([number[label] for label in labels])
+
+
+def _spellings(counts: Counter[str], say: Say) -> dict[str, str]:
+    """Map each text that is a label to the commonest spelling of its class."""
+    groups = defaultdict(list)
+    for text, _ in counts.most_common():
+        if fold(text) not in BLANKS:
+            groups[word_key(text)].append(text)
+    sizes = {key: sum(counts[text] for text in texts) for key, texts in groups.items()}
+    plain = [key for key in groups if key not in GAPS]
+    numeric = all(map(is_number, plain))
+    names = {}
+    for key, texts in groups.items():
+        if key in GAPS:
+            # "NA" may be North America, if it is about as common as the other words.
+            if numeric or sizes[key] < max(2, np.median([sizes[other] for other in plain]) / 2):
+                continue
+            say(f"{texts[0]!r} is taken as a class. If it means no label, empty those cells.")
+        if is_number(key):
+            names.update(dict.fromkeys(texts, key if numeric else texts[0]))
+        elif len(texts) > 1 and len(key) <= 2 and counts[texts[1]] >= max(3, counts[texts[0]] / 3):
+            say(f"{quoted(texts)} are each common, so they are kept as different classes.")
+            names.update(zip(texts, texts))
+        else:
+            names.update(dict.fromkeys(texts, texts[0]))
+            if len(texts) > 1:
+                say(f"{quoted(texts)} are taken as one class.")
+    return names
+
+
+def _matches(counts: Counter[str], class_names: Sequence[str]) -> dict[str, str]:
+    """Map each text that is a label to a model's name for it, or to itself if there is none."""
+    by_key = {word_key(name): name for name in class_names}
+    exact = set(class_names)
+    return {
+        text: text if text in exact else by_key.get(word_key(text), text)
+        for text in counts
+        if fold(text) not in GAPS or fold(text) in by_key
+    }

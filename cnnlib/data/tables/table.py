@@ -1,0 +1,178 @@
+"""A table to learn from: columns of numbers or words, and a class for each row."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from cnnlib.arrays import Array, DataError, in_range
+from cnnlib.data.tables.cells import Cells, as_words, distinct, quoted, word_key
+from cnnlib.data.tables.header import find_start, named_row
+from cnnlib.data.tables.labels import number_classes, take_labels
+from cnnlib.data.tables.sheet import Opening, Say, Sheet, lines_of, quiet, refuse
+from cnnlib.text import table as lined_up
+
+ROW_NAME = re.compile(r"(?i:unnamed.*|index|row|no\.?|nr\.?|#|(.*[ _.-])?id)|.*[a-z]I[dD]")
+
+
+@dataclass(repr=False)
+class Table:
+    """Examples as rows. `columns` holds floats, with NaN for a gap, or text, with "" for a gap.
+
+    `labels` are positions in `class_names`, read from the column named `label`. `layout` names
+    every column of the file in order, whether used or not, and `lines` is each row's line there.
+    """
+
+    columns: dict[str, Array]
+    labels: Array
+    class_names: list[str]
+    label: str
+    layout: list[str]
+    lines: Array
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, chosen: slice | Sequence[int] | Array) -> Self:
+        rows = np.arange(len(self))[chosen]
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return replace(self, columns=columns, labels=self.labels[rows], lines=self.lines[rows])
+
+    def split(self, held_out: float = 0.2, seed: int = 0) -> tuple[Self, Self]:
+        """Hold out about this share of each class: (the rest, those).
+
+        Rows with equal inputs stay on one side, and every class keeps a row to learn from.
+        """
+        share = in_range("held_out", held_out, below=1)
+        group = np.zeros(len(self), np.int64)
+        for values in self.columns.values():
+            if values.dtype == object:
+                words, codes = distinct(values)
+                values = distinct(map(word_key, words))[1][codes]
+            codes = np.unique(values, return_inverse=True)[1]
+            group = np.unique(group * len(self) + codes, return_inverse=True)[1]
+        _, first, sizes = np.unique(group, return_index=True, return_counts=True)
+
+        order = np.random.default_rng(seed).permutation(len(first))
+        classes, held = self.labels[first[order]], np.zeros(len(first), bool)
+        for label in range(len(self.class_names)):
+            groups = order[classes == label]
+            wanted = share * sizes[groups].sum()
+            count = np.sum(sizes[groups].cumsum() - sizes[groups] / 2 <= wanted)
+            held[groups[: min(max(count, 1), len(groups) - 1)]] = True
+        for label in np.setdiff1d(self.labels, self.labels[~held[group]]):
+            held[group[self.labels == label]] = False
+        if not held.any():
+            raise DataError(
+                "No class has two different rows, so none can be held out to check the "
+                "learning. Add more examples."
+            )
+        return self[~held[group]], self[held[group]]
+
+    def __repr__(self) -> str:
+        """Show the first rows as they were understood."""
+        top = self[:5]
+        shown = [
+            [name, *(_show(value) for value in values)]
+            for name, values in list(top.columns.items())[:6]
+        ]
+        if len(self.columns) > 6:
+            shown.append(["…"] * (len(top) + 1))
+        shown.append([self.label, *(self.class_names[label] for label in top.labels)])
+        return (
+            f"{len(self):,} rows, {len(self.columns):,} columns of inputs, "
+            f"{len(self.class_names):,} classes\n{lined_up(list(zip(*shown)), '>' * len(shown))}"
+        )
+
+
+def read_table(
+    path: str | Path,
+    label: str | int | None = None,
+    *,
+    header: bool | None = None,
+    say: Say = quiet,
+) -> Table:
+    """Read a CSV file, or the like, however it was saved. A DataError names any line at fault.
+
+    The label is the last column, unless given by name or by number from 1. `header` settles
+    whether the first row is names. `say` is told of whatever is left out or assumed.
+    """
+    opening = Opening(path)
+    if opening.width < 2:
+        raise DataError(
+            f"{path} has only one column, and a table needs inputs and a label. "
+            "Separate the columns with commas, semicolons or tabs."
+        )
+    if isinstance(label, str) and header is None and named_row(opening.head, [label]) is not None:
+        header = True
+    start, header = find_start(opening.path, opening.head, opening.width, header)
+    width = max(opening.width, opening.head[start].reach)
+    sheet = opening.read(start, header, width, say)
+    refuse(sheet.faults)
+    if not header:
+        say("There is no header, so the columns are named by number.")
+
+    target = width - 1 if label is None else sheet.find(label)
+    class_names, labels = number_classes(sheet, target, take_labels(sheet, target, say))
+    for lonely in np.flatnonzero(np.bincount(labels) == 1)[:5]:
+        where = lines_of(sheet.lines[labels == lonely])
+        say(f"The class {quoted([class_names[lonely]])} has one row, on {where}. Is it a typo?")
+    columns = _inputs(sheet, target, say)
+    return Table(columns, labels, class_names, sheet.names[target], sheet.names, sheet.lines)
+
+
+def _inputs(sheet: Sheet, target: int, say: Say) -> dict[str, Array]:
+    """Read each column but the label's as numbers or as words, or leave it out."""
+    others = [column for column in range(len(sheet.names)) if column != target]
+    numbers = sheet.numbers({c: None for c in others if _holds_numbers(sheet.columns[c])})
+    refuse(sheet.faults)
+    columns, unique = {}, []
+    for column in others:
+        name, cells = sheet.names[column], sheet.columns[column]
+        values = numbers[column] if column in numbers else as_words(cells)
+        if _names_rows(name, values, column == 0) and (len(others) > 1 or column not in numbers):
+            unique.append(name)
+            continue
+        columns[name] = values
+        if column not in numbers and cells.numbers.any() and cells.words.any():
+            words = [cells.texts[i] for i in np.flatnonzero(cells.words)]
+            say(f"{quoted([name])} has {quoted(words, 3)} among numbers, so it is read as words.")
+    if not columns:
+        raise DataError(
+            f"{sheet.path} has nothing to learn from: hardly a value of {quoted(unique)} comes "
+            "twice. Inputs must be numbers, with no units, or a few words that repeat."
+        )
+    if unique:
+        say(f"Left out, as naming rows rather than describing them: {quoted(unique)}.")
+    return columns
+
+
+def _holds_numbers(cells: Cells) -> bool:
+    """Tell numbers, even with a typo among them, from words, even with numbers among them."""
+    numbers, words = cells.counts[cells.numbers], cells.counts[cells.words]
+    if not len(words):
+        # One number and gaps make a tick box.
+        return len(numbers) > 1 or numbers.sum() == len(cells.codes)
+    share = words.sum() / (words.sum() + numbers.sum())
+    grades = len(numbers) <= 10 and words.min() >= 3 and share > 0.02  # 0, 1, 2 and "3+"
+    codes = len(words) > 5 and share > 0.1  # 113803 and "PC 17599"
+    return bool(share <= 0.5 and not grades and not codes)
+
+
+def _names_rows(name: str, values: Array, first: bool) -> bool:
+    """Spot an index, an id or free text, which a network could only learn by heart."""
+    if values.dtype == object:
+        filled = values[values != ""]
+        return len(set(filled)) > max(len(filled) / 2, min(len(values) - 1, 8))
+    if (values % 1 != 0).any() or len(np.unique(values)) <= len(values) / 2:
+        return False
+    counting = first and len(values) >= 10 and np.mean(np.diff(values) == 1) > 0.9
+    unnamed = name == "column 1" and (counting or np.ptp(values) == len(values) - 1)
+    return bool(ROW_NAME.fullmatch(name) or unnamed or (counting and len(values) >= 50))
+
+
+def _show(value: float | str) -> str:
+    return f"{value:g}" if isinstance(value, float) else value[:20]
