@@ -27,9 +27,15 @@ parts:
       - file: book/volume-4/index
       - glob: book/volume-4/[0-9]*
       - file: book/volume-4/project
+  - caption: V. Into the world
+    chapters:
+      - file: book/volume-5/index
+      - glob: book/volume-5/[0-9]*
+      - file: book/volume-5/project
   - caption: To look up
     chapters:
       - file: book/appendix/glossary
       - file: book/appendix/pytorch
       - file: book/appendix/reference
+      - file: book/appendix/teachers
       - file: book/appendix/credits

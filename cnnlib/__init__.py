@@ -1,8 +1,10 @@
 """The finished code of the book Convolutional Networks from Scratch."""
 
-from cnnlib import data, models, schedules
+from cnnlib import data, models, pretrained, schedules
 from cnnlib.arrays import DataError
+from cnnlib.classifier import Classifier, Prediction, load
 from cnnlib.engines import Engine
+from cnnlib.evaluation import Evaluation
 from cnnlib.gradcheck import check_gradients
 from cnnlib.layers.activations import (
     Activation,
@@ -20,12 +22,17 @@ from cnnlib.layers.base import Layer, Parameter
 from cnnlib.layers.convolution import Conv2D
 from cnnlib.layers.dense import Dense, Flatten
 from cnnlib.layers.dropout import Dropout
-from cnnlib.layers.normalization import BatchNorm, LocalResponseNorm
-from cnnlib.layers.pooling import AvgPool2D, MaxPool2D, SumPool2D
+from cnnlib.layers.normalization import BatchNorm, LocalResponseNorm, Standardize
+from cnnlib.layers.pooling import AvgPool2D, GlobalAvgPool2D, MaxPool2D, SumPool2D
+from cnnlib.layers.residual import Residual
 from cnnlib.layers.sequential import Sequential
 from cnnlib.losses import ClassLoss, Hinge, Loss, SoftmaxCrossEntropy, SquaredError
+from cnnlib.model_file import ModelFileError, read_model, write_model
 from cnnlib.network import Network, dense_network
+from cnnlib.novelty import Novelty
+from cnnlib.onnx_export import export_onnx
 from cnnlib.optimizers import SGD, Adadelta, AdaGrad, Adam, Optimizer, RMSProp
+from cnnlib.recipes import train
 from cnnlib.shapes import ShapeError
 from cnnlib.training.callbacks import Callback, StopAtLoss, StopEarly
 from cnnlib.training.history import History
@@ -42,13 +49,16 @@ __all__ = [
     "BatchNorm",
     "Callback",
     "ClassLoss",
+    "Classifier",
     "Conv2D",
     "DataError",
     "Dense",
     "DivergedError",
     "Dropout",
     "Engine",
+    "Evaluation",
     "Flatten",
+    "GlobalAvgPool2D",
     "Hinge",
     "History",
     "Identity",
@@ -59,13 +69,17 @@ __all__ = [
     "MPITeam",
     "MaxPool2D",
     "Maxout",
+    "ModelFileError",
     "Network",
+    "Novelty",
     "Optimizer",
     "Parameter",
     "PerNeuron",
+    "Prediction",
     "RMSProp",
     "RankError",
     "ReLU",
+    "Residual",
     "SGD",
     "Sequential",
     "ShapeError",
@@ -73,6 +87,7 @@ __all__ = [
     "Softmax",
     "SoftmaxCrossEntropy",
     "SquaredError",
+    "Standardize",
     "StopAtLoss",
     "StopEarly",
     "SumPool2D",
@@ -81,7 +96,13 @@ __all__ = [
     "check_gradients",
     "data",
     "dense_network",
+    "export_onnx",
+    "load",
     "models",
+    "pretrained",
+    "read_model",
     "schedules",
     "softmax",
+    "train",
+    "write_model",
 ]

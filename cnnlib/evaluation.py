@@ -62,7 +62,9 @@ class Evaluation:
             for label, name in enumerate(class_names)
         }
         unknown = {
-            name: ClassScore(int((which == label).sum()), None, None, _share(refused[which == label]))
+            name: ClassScore(
+                int((which == label).sum()), None, None, _share(refused[which == label])
+            )
             for label, name in enumerate(given)
             if matched[label] < 0
         }

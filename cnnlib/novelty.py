@@ -21,6 +21,11 @@ class Novelty:
     remembered: Array
     threshold: float
 
+    def __post_init__(self) -> None:
+        rows = self.remembered
+        if rows.ndim != 2 or not rows.size or rows.dtype.kind != "f" or np.abs(rows).max() > 1.001:
+            raise ValueError("The remembered features must be rows of length 1. Use Novelty.fit.")
+
     def similarity(self, features: Array) -> Array:
         """Return each example's cosine with the nearest of the remembered features."""
         nearest: Array = (unit_rows(features) @ self.remembered.T).max(axis=1)

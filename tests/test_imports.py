@@ -13,11 +13,15 @@ ORDER = [
     {"engines"},
     {"layers"},
     {"network", "losses", "optimizers"},
-    {"training", "models", "gradcheck"},
+    {"models", "gradcheck", "pretrained", "cost", "novelty", "evaluation", "model_file"},
+    {"training", "onnx_export", "classifier_file"},
+    {"classifier"},
+    {"recipes", "locating"},
     {"inspection"},
     {"basics"},
     {"plots", "timing"},  # timing draws in the plots' style, and some diagrams draw timings
-    {"widgets", "exercises"},
+    {"widgets", "exercises", "cli"},
+    {"__main__"},
 ]
 LEVEL = {part: level for level, parts in enumerate(ORDER) for part in parts}
 PACKAGE = ROOT / "cnnlib"
@@ -32,8 +36,8 @@ def imported_parts(path):
             for alias in node.names:
                 package, *rest = f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split(".")
                 if package == "cnnlib":
-                    # cnnlib's own names reach as high as training.
-                    yield rest[0] if rest and rest[0] in LEVEL else "training"
+                    # cnnlib's own names reach as high as the recipes.
+                    yield rest[0] if rest and rest[0] in LEVEL else "recipes"
 
 
 @pytest.mark.parametrize("part", PARTS)

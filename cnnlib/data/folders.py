@@ -108,7 +108,7 @@ def list_folder(
     classes: dict[str, tuple[str, list[Path]]] = {}
     for inner in _folders_in(root):
         if pictures := list_pictures(inner):
-            name = unicodedata.normalize("NFC", os.fsencode(inner.name).decode(errors="replace"))
+            name = unicodedata.normalize("NFC", inner.name.encode(errors="replace").decode())
             classes.setdefault(simplified(name), (name, []))[1].extend(pictures)
         else:
             say(f"Left out: {inner} holds no pictures.")

@@ -1,0 +1,188 @@
+"""A finished model: a network, its classes, and the way from a user's file to its inputs."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cnnlib.arrays import Array, DataError
+from cnnlib.classifier_file import pack, unpack
+from cnnlib.cost import multiply_adds, quickest_engine
+from cnnlib.data import Dataset
+from cnnlib.data.images import Source
+from cnnlib.data.preprocessing import Preprocessing
+from cnnlib.data.shipped import FILES
+from cnnlib.data.sources import OnError, read_files, read_source
+from cnnlib.engines import Engine
+from cnnlib.evaluation import Evaluation
+from cnnlib.layers.activations import softmax
+from cnnlib.model_file import ModelFileError, read_model, write_model
+from cnnlib.model_file.errors import FilePath
+from cnnlib.network import Network
+from cnnlib.novelty import Novelty
+from cnnlib.onnx_export import export_onnx
+from cnnlib.shapes import ShapeError
+from cnnlib.text import listed, remark
+
+SHIPPED = {"digits": FILES / "digits.safetensors"}
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One answer. `label` is None for "none of these"; `confidence` is that of the best `guess`."""
+
+    label: str | None
+    confidence: float
+    guess: str = field(repr=False)
+    probabilities: dict[str, float] = field(repr=False)
+    file: str | None = field(default=None, repr=False)
+    row: int | None = field(default=None, repr=False)
+
+
+class Classifier:
+    """A trained network whose outputs are scores for `class_names`, ready to use and to save.
+
+    `preprocessing` makes inputs of files. With `novelty`, it can answer "none of these".
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        class_names: Sequence[str],
+        preprocessing: Preprocessing | None = None,
+        novelty: Novelty | None = None,
+    ) -> None:
+        self.network, self.class_names = network, [str(name) for name in class_names]
+        self.preprocessing, self.novelty = preprocessing, novelty
+        self.chooses_engine = False
+        """Whether `predict` and `evaluate` may move the network to a quicker engine."""
+        if network.output_shape != (len(self.class_names),):
+            raise ShapeError(
+                f"There are {len(self.class_names)} class names, but the network's output is "
+                f"shaped {network.output_shape}. It needs one score for each class."
+            )
+        if len(set(self.class_names)) < len(self.class_names):
+            raise ValueError(f"Two classes have the same name, among {listed(self.class_names)}.")
+        if preprocessing is not None and preprocessing.input_shape != network.input_shape:
+            raise ShapeError(
+                f"The preprocessing makes inputs shaped {preprocessing.input_shape}, but the "
+                f"network takes {network.input_shape}."
+            )
+        last = network.layers[-1]
+        if novelty is not None and (last.kind, last.input_shape) != (
+            "Dense",
+            novelty.remembered.shape[1:],
+        ):
+            raise ShapeError('"None of these" needs the features that a last Dense layer takes.')
+
+    def features(self, inputs: ArrayLike | Dataset) -> Array:
+        """Return what the last layer sees of a batch of finished inputs."""
+        return self.network.predict(inputs, stop=-1)
+
+    def probabilities(self, inputs: ArrayLike | Dataset) -> Array:
+        """Return each class's probability, for a batch of finished inputs."""
+        outputs = self.network.predict(inputs)
+        return outputs if self.network.layers[-1].kind == "Softmax" else softmax(outputs)
+
+    def judge_features(self, features: Array) -> tuple[Array, Array]:
+        """Finish from `features`: return the probabilities, and which are "none of these"."""
+        last, to_numpy = self.network.layers[-1].parameters, self.network.engine.to_numpy
+        scores = features @ to_numpy(last["weight"].value).T
+        if "bias" in last:
+            scores += to_numpy(last["bias"].value)
+        if self.novelty is None:
+            return softmax(scores), np.zeros(len(scores), bool)
+        return softmax(scores), self.novelty.refuses(features)
+
+    def judge(self, inputs: ArrayLike | Dataset) -> tuple[Array, Array]:
+        """Return a batch's probabilities, and which of its examples are "none of these"."""
+        if self.novelty is not None:
+            return self.judge_features(self.features(inputs))
+        probabilities = self.probabilities(inputs)
+        return probabilities, np.zeros(len(probabilities), bool)
+
+    def classify(self, inputs: ArrayLike | Dataset) -> list[Prediction]:
+        """Answer for each of a batch of finished inputs."""
+        probabilities, refused = self.judge(inputs)
+        answers = []
+        for row, best, unknown in zip(probabilities.tolist(), probabilities.argmax(1), refused):
+            guess, shares = self.class_names[best], dict(zip(self.class_names, row))
+            answers.append(Prediction(None if unknown else guess, row[best], guess, shares))
+        return answers
+
+    def predict(self, *files: Source, on_error: OnError | None = None) -> list[Prediction]:
+        """Answer for each picture, each picture in a folder, or each row of a table.
+
+        What cannot be read raises `DataError` or `OSError`. Given `on_error`, such as `print`,
+        that gets a line about it instead, and the rest are still done.
+        """
+        return list(self.predict_each(files, on_error))
+
+    def predict_each(
+        self, files: Sequence[Source], on_error: OnError | None = None
+    ) -> Iterator[Prediction]:
+        """Yield the answers of `predict` as they come."""
+        count, batches = read_files(files, self.preprocessing, on_error)
+        self._suit_engine(count)
+        for batch in batches:
+            for answer, file, row in zip(self.classify(batch.inputs), batch.files, batch.rows):
+                yield replace(answer, file=file, row=row)
+
+    def evaluate(
+        self, source: FilePath, *, label: str | None = None, on_error: OnError | None = remark
+    ) -> Evaluation:
+        """Score a table, a folder of class folders, or the test set of "mnist" or "fashion-mnist".
+
+        Classes are matched by name. What cannot be read is named to `on_error`, and left out.
+        """
+        count, parts = read_source(source, self.preprocessing, self.class_names, label, on_error)
+        self._suit_engine(count)
+        truths, guesses, refusals = list[str](), [], []
+        for inputs, names in parts:
+            probabilities, refused = self.judge(inputs)
+            truths += names
+            guesses.append(probabilities.argmax(axis=1))
+            refusals.append(refused)
+        if not truths:
+            raise DataError(f"Nothing in {source} could be read.")
+        return Evaluation.of(self.class_names, truths, np.hstack(guesses), np.hstack(refusals))
+
+    def save(self, path: FilePath) -> None:
+        """Write the whole model as one file. If that fails, a file already there is left whole."""
+        write_model(path, self.network, *pack(self.class_names, self.preprocessing, self.novelty))
+
+    def export_onnx(self, path: FilePath) -> None:
+        """Write the network for ONNX Runtime, with the class names and preprocessing as notes.
+
+        The graph goes from finished inputs to scores, and does not answer "none of these".
+        """
+        details, _ = pack(self.class_names, self.preprocessing, None)
+        del details["novelty"]
+        export_onnx(self.network, path, details)
+
+    def __repr__(self) -> str:
+        weights = f"{self.network.parameter_count:,} parameters"
+        return f"Classifier({listed(self.class_names)}; {weights}; {self.preprocessing})"
+
+    def _suit_engine(self, examples: int) -> None:
+        work = examples * multiply_adds(self.network)
+        if self.chooses_engine and (engine := quickest_engine(work)) != "numpy":
+            self.network, self.chooses_engine = self.network.copy(engine), False
+
+
+def load(model: FilePath, engine: str | Engine | None = None) -> Classifier:
+    """Open a model file or, if there is no file of that name, the shipped model "digits".
+
+    With no engine, it starts on NumPy, and moves to Numba for a job that is worth the start-up.
+    """
+    if isinstance(model, str) and not os.path.isfile(model):
+        model = SHIPPED.get(model.lower(), model)
+    network, details, arrays = read_model(model, engine or "numpy")
+    try:
+        classifier = Classifier(network, *unpack(details, arrays, network.output_shape[0]))
+    except ValueError as error:
+        raise ModelFileError(f"Cannot load {model} as a classifier. {error}") from None
+    classifier.chooses_engine = engine is None
+    return classifier

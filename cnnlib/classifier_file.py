@@ -1,0 +1,59 @@
+"""What a classifier keeps in a model file, beside its network."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cnnlib.arrays import Array, DataError
+from cnnlib.data import Handwriting, Photo, TableEncoding
+from cnnlib.data.preprocessing import Preprocessing
+from cnnlib.novelty import Novelty
+
+PREPROCESSING: dict[str, type[Preprocessing]] = {
+    known.kind: known for known in (Photo, Handwriting, TableEncoding)
+}
+"""All that a file may name."""
+REMEMBERED = "remembered"
+
+
+def pack(
+    class_names: list[str], preprocessing: Preprocessing | None, novelty: Novelty | None
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Return a file's details and its extra arrays."""
+    details: dict[str, Any] = {"class_names": class_names, "preprocessing": None, "novelty": None}
+    if preprocessing is not None:
+        if type(preprocessing) not in PREPROCESSING.values():
+            raise DataError(
+                f"{type(preprocessing).__name__} is your own code, which a model file cannot hold. "
+                "Save the classifier with no preprocessing, and prepare its inputs yourself."
+            )
+        details["preprocessing"] = {
+            "kind": preprocessing.kind,
+            "settings": preprocessing.settings(),
+        }
+    if novelty is None:
+        return details, {}
+    return details | {"novelty": {"threshold": novelty.threshold}}, {REMEMBERED: novelty.remembered}
+
+
+def unpack(
+    details: Mapping[str, Any], arrays: Mapping[str, Array], outputs: int
+) -> tuple[list[str], Preprocessing | None, Novelty | None]:
+    """Undo `pack`. A network that was saved with no class names gets its outputs' numbers."""
+    names = details.get("class_names", [str(number) for number in range(outputs)])
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise DataError("Its class names are not a list of text.")
+    match details.get("preprocessing"):
+        case None:
+            preprocessing = None
+        case {"kind": str(kind), "settings": dict(settings)} if kind in PREPROCESSING:
+            preprocessing = PREPROCESSING[kind].from_settings(settings)
+        case other:
+            raise DataError(f"Its preprocessing is not one that cnnlib knows: {other!r:.80}.")
+    match details.get("novelty"):
+        case None:
+            novelty = None
+        case {"threshold": float(threshold)} if REMEMBERED in arrays:
+            novelty = Novelty(arrays[REMEMBERED], threshold)
+        case _:
+            raise DataError('Its "none of these" lacks a threshold or the training features.')
+    return names, preprocessing, novelty

@@ -1,0 +1,59 @@
+"""Recipes: for each kind of source, a network, a split, augmentation and a schedule."""
+
+import os
+
+from cnnlib.arrays import DataError
+from cnnlib.classifier import Classifier
+from cnnlib.data.folders import list_folder
+from cnnlib.data.sources import kind_of
+from cnnlib.engines import Engine
+from cnnlib.recipes.options import Options
+
+PRETRAINED = ("resnet18",)
+
+
+def train(
+    source: str | os.PathLike[str],
+    *,
+    epochs: int | None = None,
+    seed: int = 0,
+    engine: str | Engine | None = None,
+    label: str | None = None,
+    pretrained: str | None = None,
+    progress: bool = True,
+) -> Classifier:
+    """Train a classifier on "mnist", "fashion-mnist", a folder of class folders, or a table.
+
+    `label` names a table's column of classes, which is otherwise the last. For a folder,
+    `pretrained="resnet18"` starts from that network. Whatever is not given is chosen to suit.
+    """
+    options, kind = Options(epochs, seed, engine, progress), kind_of(source, label)
+    if pretrained is not None and kind != "folder":
+        raise ValueError(f"A pretrained network needs a folder of photos, and {source} is not one.")
+    if pretrained is not None and pretrained.lower() not in PRETRAINED:
+        raise ValueError(f"There is no pretrained {pretrained!r}. Use {', '.join(PRETRAINED)}.")
+    if kind == "mnist":
+        from cnnlib.recipes.mnist import train_mnist
+
+        return train_mnist(options)
+    if kind == "fashion-mnist":
+        from cnnlib.recipes.fashion import train_fashion
+
+        return train_fashion(options)
+    if kind == "table":
+        from cnnlib.recipes.tables import train_table
+
+        return train_table(source, label, options)
+    folder = list_folder(source)
+    if len(folder.class_names) < 2:
+        raise DataError(
+            f"{folder.root} has one class, {folder.class_names[0]}. Training needs a folder of "
+            "pictures for each of two or more."
+        )
+    if pretrained is None:
+        from cnnlib.recipes.photos import train_photos
+
+        return train_photos(folder, options)
+    from cnnlib.recipes.transfer import train_transfer
+
+    return train_transfer(folder, options)
