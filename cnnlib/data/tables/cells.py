@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from cnnlib.arrays import Array
+from cnnlib.text import simplified
 
 BLANKS = frozenset({"", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"})
 # These stand for a gap in most columns, but each could be the name of a class.
@@ -27,6 +28,7 @@ NUMBER = {
 }
 TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
+POWER = re.compile("[¹²³⁰⁴-⁹]")
 CURRENCY = re.compile(r" ?[$€£¥] ?")
 
 
@@ -35,24 +37,24 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-def fold(text: str) -> str:
-    """Return the form in which texts are compared: "Red " and "red" are one word."""
-    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
-
-
 def readings(text: str) -> tuple[float, float]:
     """Read a number as if decimals followed a point, and as if a comma. NaN is no reading.
 
     "1.5" is (1.5, NaN), "1.234,5" is (NaN, 1234.5), and "1,234" is (1234.0, 1.234).
     """
-    text = CURRENCY.sub("", fold(text)).replace("−", "-")
+    if POWER.search(text):
+        return math.nan, math.nan  # Simplified, 10² would be 102.
+    text = CURRENCY.sub("", simplified(text)).replace("−", "-")
     divisor = 100 if text.endswith("%") else 1
     text = text.removesuffix("%").rstrip()
-    point, comma = (
-        float(text.translate(TO_PLAIN[mark])) / divisor if pattern.fullmatch(text) else math.nan
-        for mark, pattern in NUMBER.items()
-    )
-    return point, comma
+
+    def read(mark: str) -> float:
+        if not NUMBER[mark].fullmatch(text):
+            return math.nan
+        # Even 1e999 stays finite, to be refused by name as too large.
+        return max(-1e300, min(float(text.translate(TO_PLAIN[mark])) / divisor, 1e300))
+
+    return read("."), read(",")
 
 
 def is_number(text: str) -> bool:
@@ -62,7 +64,7 @@ def is_number(text: str) -> bool:
 
 def is_word(text: str) -> bool:
     """Say whether the text would be out of place in a column of numbers."""
-    return not is_number(text) and fold(text) not in GAPS_AMONG_NUMBERS
+    return not is_number(text) and simplified(text) not in GAPS_AMONG_NUMBERS
 
 
 def quoted(texts: Sequence[str], most: int = 5) -> str:
@@ -111,7 +113,9 @@ class Cells:
     def words(self) -> Array:
         """Which texts are neither numbers nor gaps."""
         found = ~self.numbers
-        found[found] = [fold(self.texts[i]) not in GAPS_AMONG_NUMBERS for i in found.nonzero()[0]]
+        found[found] = [
+            simplified(self.texts[i]) not in GAPS_AMONG_NUMBERS for i in found.nonzero()[0]
+        ]
         return found
 
     @cached_property
@@ -125,7 +129,9 @@ def _quick_readings(text: str) -> tuple[float, float]:
     """`readings`, several times as fast on the likes of "12.5" and "12,5", as most cells are."""
     plain = text.replace(",", ".").strip()
     digits = plain.removeprefix("-").replace(".", "", 1)
-    if not (digits.isascii() and digits.isdigit()) or EITHER_WAY.fullmatch(plain):
+    if not (digits.isascii() and digits.isdigit() and len(digits) < 99) or EITHER_WAY.fullmatch(
+        plain
+    ):
         return readings(text)
     value = float(plain)
     return (math.nan if "," in text else value), (math.nan if "." in text else value)
@@ -137,21 +143,22 @@ def as_numbers(
     """Return each row's number, with NaN for a gap, and what is wrong with any other row.
 
     Whether 1,234 is a thousand or so is settled by the column's other numbers, else by `marks`,
-    which are the file's, else by which reading falls in the `usual` range.
+    which are the file's, else by which reading has a size within the `usual` range.
     """
     point, comma = cells.readings.T
     values = np.where(np.isnan(point), comma, point)
     open_ = ~np.isnan(point) & ~np.isnan(comma) & (point != comma)
     marks = cells.marks or marks
     if len(marks) != 1 and usual is not None:
-        fits = ((cells.readings[open_] >= usual[0]) & (cells.readings[open_] <= usual[1])).all(0)
+        sizes = np.abs(cells.readings[open_])
+        fits = ((sizes >= usual[0]) & (sizes <= usual[1])).all(axis=0)
         marks = {mark for mark, fit in zip(".,", fits) if fit}
     if marks == {","}:
         values[open_] = comma[open_]
 
     wrong = dict.fromkeys(
         np.flatnonzero(cells.words),
-        "is not a number. Correct it, empty the cell, or delete the line",
+        "is not a number. Write only the number, empty the cell, or delete the line",
     )
     for code in np.flatnonzero(np.abs(values) > LARGEST):
         wrong[code] = f"is beyond {LARGEST:g}. Correct it, or empty the cell"
@@ -170,7 +177,7 @@ def as_numbers(
 
 def as_words(cells: Cells) -> Array:
     """Return each row's text, tidied, with "" for a gap."""
-    words = ["" if fold(text) in GAPS else tidy(text) for text in cells.texts]
+    words = ["" if simplified(text) in GAPS else tidy(text) for text in cells.texts]
     return np.array(words, object)[cells.codes]
 
 
@@ -178,4 +185,4 @@ def word_key(text: str) -> str:
     """Return what all spellings of a class or category share: "Red " is "red", and "5.0" is "5"."""
     point, comma = readings(text)
     value = comma if math.isnan(point) else point
-    return f"{value + 0.0:.15g}" if abs(value) < 1e15 else fold(text)
+    return f"{value + 0.0:.15g}" if abs(value) < 1e15 else simplified(text).removesuffix(".")

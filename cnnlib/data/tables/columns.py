@@ -58,6 +58,12 @@ class NumberColumn:
         """The values beyond which the input grows no more."""
         return self.mean - LIMIT * self.spread, self.mean + LIMIT * self.spread
 
+    @property
+    def sizes(self) -> tuple[float, float]:
+        """The least and the greatest size, sign aside, that a value is likely to have."""
+        least, most = sorted([abs(self.low), abs(self.high)])
+        return (0 if self.low < 0 < self.high else least / 3), most * 3
+
     def encode(self, values: Array) -> Array:
         """Turn floats, with NaN for a gap, into inputs shaped (rows, 1)."""
         filled = np.where(np.isnan(values), self.fill, values)

@@ -98,13 +98,13 @@ class TableEncoding(Preprocessing):
             for number, (names, row) in enumerate(given, start=1):
                 if (at := find_column(column.name, names)) is None:
                     raise DataError(f"Row {number} lacks {name}. If it is unknown, give None.")
-                texts.append("" if row[at] is None else str(row[at]))
+                texts.append(_as_text(row[at]))
             cells = Cells(*distinct(texts))
             if isinstance(column, CategoryColumn):
                 values[column.name] = as_words(cells)
                 continue
             marks = set() if "," in "".join(texts) else {"."}
-            values[column.name], faults = as_numbers(cells, marks, column.reach)
+            values[column.name], faults = as_numbers(cells, marks, column.sizes)
             for at, fault in faults.items():
                 raise DataError(f"Row {at + 1}, in {name}: {fault}")
         return self._inputs(values)
@@ -154,7 +154,7 @@ class TableEncoding(Preprocessing):
         """Return the inputs of the rows that are sound, and which those are."""
         placed = dict(zip(positions, self.columns))
         numbers = sheet.numbers(
-            {at: column.reach for at, column in placed.items() if isinstance(column, NumberColumn)}
+            {at: column.sizes for at, column in placed.items() if isinstance(column, NumberColumn)}
         )
         if on_error is None:
             refuse(sheet.faults)
@@ -199,3 +199,10 @@ class TableEncoding(Preprocessing):
                 )
         if gaps:
             say(f"Gaps are filled with the training rows' median in {quoted(gaps)}.")
+
+
+def _as_text(value: object) -> str:
+    """Write a value as a cell. A float gets an exponent, so that it can be read only one way."""
+    if isinstance(value, float | np.floating):
+        return f"{value:.17e}"
+    return "" if value is None else str(value)

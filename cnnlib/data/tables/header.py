@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from cnnlib.arrays import DataError
-from cnnlib.data.tables.cells import fold, is_number, is_word, quoted, readings, tidy
+from cnnlib.data.tables.cells import GAPS, is_number, is_word, quoted, readings, tidy
 from cnnlib.data.tables.records import Record
+from cnnlib.text import simplified
 
 # The table must start within this many rows that are not empty.
 TOP = 30
@@ -18,8 +19,8 @@ EDGE = 25
 
 def named_row(head: Sequence[Record], names: Collection[str]) -> int | None:
     """Find the row that holds most of these names. One number that matches may be chance."""
-    known = set(map(fold, names))
-    found = [known.intersection(map(fold, record.cells)) for record in head[:TOP]]
+    known = set(map(simplified, names))
+    found = [known.intersection(map(simplified, record.cells)) for record in head[:TOP]]
     best = max(range(len(found)), key=lambda row: len(found[row]))
     convincing = len(found[best]) >= max(len(known) - 1, 2) or any(map(is_word, found[best]))
     return best if convincing else None
@@ -70,6 +71,14 @@ def find_start(
     return start, header
 
 
+def holds_units(below: Sequence[Record]) -> bool:
+    """Spot a first row under the header that has no number, but "cm" or "-" above several."""
+    if len(below) < 3 or any(map(is_number, below[0].cells)):
+        return False
+    columns = zip(*(record.cells for record in below[:3]))
+    return sum(simplified(top) not in GAPS and _lean(rest) == 2 for top, *rest in columns) > 1
+
+
 def column_names(cells: Sequence[str]) -> list[str]:
     """Tidy a header. An unnamed third column is "column 3", and a second "x" is "x (2)"."""
     names: dict[str, None] = {}
@@ -87,8 +96,8 @@ def find_column(name: str, names: Sequence[str]) -> int | None:
     """Find a column by its exact name or, failing that, whatever its case, spaces and _."""
     if name in names:
         return names.index(name)
-    wanted = fold(name.replace("_", " "))
-    found = [i for i, other in enumerate(names) if fold(other.replace("_", " ")) == wanted]
+    wanted = simplified(name.replace("_", " "))
+    found = [i for i, other in enumerate(names) if simplified(other.replace("_", " ")) == wanted]
     return found[0] if len(found) == 1 else None
 
 
@@ -104,10 +113,10 @@ def _is_header(
     odd, repeats = [], 0
     for column in judged:
         cell = first.cells[column] if column < len(first.cells) else ""
-        counts = Counter(fold(row[column]) for row in rest)
+        counts = Counter(simplified(row[column]) for row in rest)
         if column in numeric:
             odd += [cell] * is_word(cell)
-        elif fold(cell) in counts:
+        elif simplified(cell) in counts:
             repeats += bool(cell.strip())
         elif is_word(cell) and (not numeric or min(counts.values(), default=0) > 1):
             odd.append(cell)

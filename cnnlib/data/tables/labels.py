@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from cnnlib.arrays import Array, DataError
-from cnnlib.data.tables.cells import BLANKS, GAPS, fold, is_number, quoted, tidy, word_key
+from cnnlib.data.tables.cells import BLANKS, GAPS, is_number, quoted, tidy, word_key
 from cnnlib.data.tables.sheet import Say, Sheet, lines_of
+from cnnlib.text import simplified
 
 MOST_CLASSES = 1000
 
@@ -36,7 +37,7 @@ def take_labels(sheet: Sheet, column: int, say: Say, class_names: Sequence[str] 
 
 def number_classes(sheet: Sheet, column: int, labels: Array) -> tuple[list[str], Array]:
     """Return the classes in order, and each row's class number. Refuse what are not classes."""
-    classes = sorted(set(labels), key=fold)
+    classes = sorted(set(labels), key=lambda name: (simplified(name), name))
     where = f"{sheet.path}: the label, {quoted([sheet.names[column]])},"
     others = quoted(sheet.names[:column] + sheet.names[column + 1 :])
     fix = f"If the class is in another column ({others}), name that as the label."
@@ -67,7 +68,7 @@ def _spellings(counts: Counter[str], say: Say) -> dict[str, str]:
     """Map each text that is a label to the commonest spelling of its class."""
     groups = defaultdict(list)
     for text, _ in counts.most_common():
-        if fold(text) not in BLANKS:
+        if simplified(text) not in BLANKS:
             groups[word_key(text)].append(text)
     sizes = {key: sum(counts[text] for text in texts) for key, texts in groups.items()}
     plain = [key for key in groups if key not in GAPS]
@@ -98,5 +99,5 @@ def _matches(counts: Counter[str], class_names: Sequence[str]) -> dict[str, str]
     return {
         text: text if text in exact else by_key.get(word_key(text), text)
         for text in counts
-        if fold(text) not in GAPS or fold(text) in by_key
+        if simplified(text) not in GAPS or simplified(text) in by_key
     }

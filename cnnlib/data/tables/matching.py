@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cnnlib.arrays import DataError
-from cnnlib.data.tables.cells import quoted
-from cnnlib.data.tables.columns import Column, NumberColumn
+from cnnlib.data.tables.cells import quoted, word_key
+from cnnlib.data.tables.columns import CategoryColumn, Column, NumberColumn
 from cnnlib.data.tables.header import column_names, find_column, find_start, named_row
 from cnnlib.data.tables.sheet import Opening, Say, Sheet
 
@@ -50,6 +50,10 @@ def _by_position(
         )
     numeric = [order.index(column.name) for column in columns if isinstance(column, NumberColumn)]
     start, header = find_start(opening.path, opening.head, len(order), None, numeric)
+    if not numeric:
+        words = [c.categories for c in columns if isinstance(c, CategoryColumn)]
+        known = {word_key(word) for categories in words for word in categories}
+        header = known.isdisjoint(map(word_key, opening.head[start].cells))
     if header and layout != column_names([""] * len(layout)):
         raise _lacking(opening.path, wanted, opening.head[start].cells)
     sheet = opening.read(start, header, len(order), say)

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cnnlib.arrays import DataError
-from cnnlib.data.tables.cells import fold, is_number
+from cnnlib.data.tables.cells import is_number
+from cnnlib.text import simplified
 
 MOST_BYTES = 200_000_000
 MOST_COLUMNS = 10_000
@@ -43,7 +44,7 @@ def read_records(path: Path, names: Collection[str] = ()) -> tuple[str, Iterator
     lines = io.StringIO(_read_text(path), newline="").readlines()
     if hint := EXCEL_HINT.fullmatch(lines[0]):
         lines[0] = "\n"
-    known = set(map(fold, names))
+    known = set(map(simplified, names))
     separator = hint[1] if hint else max(SEPARATORS, key=lambda one: _merit(lines, one, known))
     return separator, _records(path, lines, separator)
 
@@ -96,8 +97,8 @@ def _merit(lines: list[str], separator: str, known: set[str]) -> tuple[int, floa
         return 0, 0
     if not rows:
         return 0, 1  # Nothing but this separator.
-    named = max(len(known.intersection(map(fold, row))) for row in rows)
-    length = usual_length(rows)
+    named, length = max((len(known.intersection(map(simplified, row))), len(row)) for row in rows)
+    length = length if named else usual_length(rows)
     even = [row for row in rows if len(row) == length]
     cells = [cell for row in even for cell in row]
     clean = sum(not SEPARATOR.search(cell) or is_number(cell) for cell in cells) / len(cells)

@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from cnnlib.arrays import Array, DataError
-from cnnlib.data.tables.cells import Cells, as_numbers, fold, quoted, tidy
-from cnnlib.data.tables.header import column_names, find_column
+from cnnlib.data.tables.cells import Cells, as_numbers, quoted, tidy
+from cnnlib.data.tables.header import column_names, find_column, holds_units
 from cnnlib.data.tables.records import Record, read_records, usual_length
+from cnnlib.text import simplified
 
 Say = Callable[[str], object]
 # The layout is worked out from this many rows.
@@ -105,14 +106,21 @@ class Opening:
             say(f"Some columns share a name, so the later ones are called {quoted(renamed)}.")
 
         sheet = Sheet(self.path, self.separator, names, [], np.zeros(0), {})
-        records = chain(self.head[start + header :], self._rest)
+        below = self.head[start + header :]
+        if header and holds_units(below):
+            say(f"Line {below.pop(0).line} holds units, and is left out.")
+        records = chain(below, self._rest)
         _fill(sheet, (record for record in records if not header or record.cells != first.cells))
         if not len(sheet.lines):
             refuse(sheet.faults)
             raise DataError(f"{self.path} has a header on line {first.line}, but no rows below it.")
         labels = sheet.columns[0]
         last = labels.codes[-1]
-        if len(sheet.lines) > 2 and fold(labels.texts[last]) in TOTALS and labels.counts[last] == 1:
+        if (
+            len(sheet.lines) > 2
+            and simplified(labels.texts[last]) in TOTALS
+            and labels.counts[last] == 1
+        ):
             say(f"Line {sheet.lines[-1]} holds totals, and is left out.")
             sheet.keep(sheet.lines != sheet.lines[-1])
         return sheet
@@ -130,7 +138,7 @@ def _fill(sheet: Sheet, records: Iterable[Record]) -> None:
             if len(record.cells) == width or record.reach <= width < len(record.cells):
                 rows.append(record.cells)
                 lines.append(record.line)
-            elif not record.cells[0].startswith(("#", "```", "\x1a")):
+            elif not record.cells[0].startswith(("# ", "##", "```", "\x1a")):
                 sheet.faults[record.line] = _ragged(sheet, record)
         for seen, column, cells in zip(texts, codes, zip(*rows)):
             column.extend(map(seen.__getitem__, cells))

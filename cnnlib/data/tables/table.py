@@ -15,6 +15,7 @@ from cnnlib.data.tables.labels import number_classes, take_labels
 from cnnlib.data.tables.sheet import Opening, Say, Sheet, lines_of, quiet, refuse
 from cnnlib.text import table as lined_up
 
+WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]* ?([^\W\d]\S{0,5}|°.?)")
 ROW_NAME = re.compile(r"(?i:unnamed.*|index|row|no\.?|nr\.?|#|(.*[ _.-])?id)|.*[a-z]I[dD]")
 
 
@@ -109,24 +110,25 @@ def read_table(
     if isinstance(label, str) and header is None and named_row(opening.head, [label]) is not None:
         header = True
     start, header = find_start(opening.path, opening.head, opening.width, header)
-    width = max(opening.width, opening.head[start].reach)
-    sheet = opening.read(start, header, width, say)
+    named = opening.head[start].reach if header else opening.width
+    sheet = opening.read(start, header, max(named, opening.width), say)
     refuse(sheet.faults)
     if not header:
         say("There is no header, so the columns are named by number.")
+    elif named < opening.width:
+        say(f"What is to the right of the header, from column {named + 1}, is left out.")
 
-    target = width - 1 if label is None else sheet.find(label)
+    target = named - 1 if label is None else sheet.find(label)
     class_names, labels = number_classes(sheet, target, take_labels(sheet, target, say))
     for lonely in np.flatnonzero(np.bincount(labels) == 1)[:5]:
         where = lines_of(sheet.lines[labels == lonely])
         say(f"The class {quoted([class_names[lonely]])} has one row, on {where}. Is it a typo?")
-    columns = _inputs(sheet, target, say)
+    columns = _inputs(sheet, [c for c in range(max(named, target)) if c != target], say)
     return Table(columns, labels, class_names, sheet.names[target], sheet.names, sheet.lines)
 
 
-def _inputs(sheet: Sheet, target: int, say: Say) -> dict[str, Array]:
-    """Read each column but the label's as numbers or as words, or leave it out."""
-    others = [column for column in range(len(sheet.names)) if column != target]
+def _inputs(sheet: Sheet, others: list[int], say: Say) -> dict[str, Array]:
+    """Read each of these columns as numbers or as words, or leave it out."""
     numbers = sheet.numbers({c: None for c in others if _holds_numbers(sheet.columns[c])})
     refuse(sheet.faults)
     columns, unique = {}, []
@@ -146,7 +148,7 @@ def _inputs(sheet: Sheet, target: int, say: Say) -> dict[str, Array]:
             "twice. Inputs must be numbers, with no units, or a few words that repeat."
         )
     if unique:
-        say(f"Left out, as naming rows rather than describing them: {quoted(unique)}.")
+        say(f"Left out, as ids, dates or free text: {quoted(unique)}.")
     return columns
 
 
@@ -158,7 +160,13 @@ def _holds_numbers(cells: Cells) -> bool:
         return len(numbers) > 1 or numbers.sum() == len(cells.codes)
     share = words.sum() / (words.sum() + numbers.sum())
     grades = len(numbers) <= 10 and words.min() >= 3 and share > 0.02  # 0, 1, 2 and "3+"
-    codes = len(words) > 5 and share > 0.1  # 113803 and "PC 17599"
+    texts = [cells.texts[i] for i in np.flatnonzero(cells.words)[:200]]
+    lettered = sum(any(map(str.isalpha, text)) for text in texts)
+    fractions = (cells.readings % 1 > 0).any()
+    codes = lettered > 5 and share > 0.1 and not fractions  # 113803 and "PC 17599"
+    units = {match and match[1] for match in map(WITH_UNIT.fullmatch, map(str.strip, texts))}
+    if len(texts) > 10 and len(units) == 1 and None not in units:
+        return True  # "5.1 cm" is a number to be corrected, not a word.
     return bool(share <= 0.5 and not grades and not codes)
 
 
