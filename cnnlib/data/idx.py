@@ -45,7 +45,9 @@ def parse(file: BufferedIOBase) -> Array:
     body = read_exactly(file, math.prod(shape) * dtype.itemsize, f"array of shape {shape}")
     if file.read(1):
         raise DataError(f"there are more bytes after its array of shape {shape}.")
-    return np.frombuffer(body, dtype).reshape(shape).astype(dtype.newbyteorder("="), copy=False)
+    array = np.frombuffer(body, dtype).reshape(shape)
+    # In place, since a copy would double the memory that the limit allows.
+    return array if dtype.isnative else array.byteswap(inplace=True).view(dtype.newbyteorder("="))
 
 
 def read_exactly(file: BufferedIOBase, count: int, what: str) -> bytearray:
