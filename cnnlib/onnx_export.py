@@ -36,7 +36,7 @@ def export_onnx(network: Network, path: FilePath, details: Mapping[str, Any] | N
         import onnx
     except ImportError as error:
         raise ImportError(
-            'Export to ONNX needs the onnx library. Run pip install ".[onnx]" in the book\'s folder.'
+            'Exporting needs the onnx library. Run pip install ".[onnx]" in the book\'s folder.'
         ) from error
     with explained("export", path):
         check_json(dict(details or {}), "details")

@@ -14,7 +14,7 @@ from cnnlib.layers.sequential import Sequential
 from cnnlib.model_file.errors import ModelFileError, at_most
 
 MOST_LAYERS = 2048
-MOST_DEPTH = 16
+MOST_DEPTH = 8
 
 WINDOW = ("size", "stride", "padding")
 WEIGHTED = ("bias", "decay_multiplier")
@@ -87,13 +87,13 @@ def make_layers(entries: Any) -> list[Layer]:
 def make_list(entries: Any, depth: int, counter: Iterator[int]) -> list[Layer]:
     """Make one list of layers, which lies inside `depth` others."""
     at_most(MOST_DEPTH, depth, "or more levels of layers within layers")
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise ModelFileError("its layers are not a list of kinds and settings.")
     layers = []
-    for entry in entries if isinstance(entries, list) else [None]:
+    for entry in entries:
         at_most(MOST_LAYERS, next(counter), "or more layers")
-        kind = entry.get("kind") if isinstance(entry, dict) else None
-        if not isinstance(kind, str):
-            raise ModelFileError("its layers are not a list of kinds and settings.")
-        if kind not in LAYERS:
+        kind = entry.get("kind")
+        if not isinstance(kind, str) or kind not in LAYERS:
             raise ModelFileError(f"this cnnlib has no layer {kind!r:.80}. A newer one may.")
         layer_class, names = LAYERS[kind]
         if set(entry) != {"kind", *names}:

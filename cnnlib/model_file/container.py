@@ -36,7 +36,7 @@ FOREIGN = {
     (b"\x89HDF",): "an HDF5 file",
     (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "an image",
     (b"\x1f\x8b",): "a gzip archive",
-    (b"\x08",): "an ONNX file, which is for other programs to run",
+    tuple(b"\x08%c\x12" % version for version in range(3, 32)): "an ONNX file, for other programs",
     (b"version https://git-lfs",): "a Git LFS pointer, which `git lfs pull` would replace",
 }
 
@@ -69,7 +69,7 @@ def unpack(path: FilePath) -> tuple[dict[str, Any], dict[str, Array]]:
         check_start(start.read(32), status.st_size)
     try:
         with safe_open(path, framework="np") as file:
-            text = (file.metadata() or {}).get(KEY)
+            text = (file.metadata() or {}).get(KEY, "")
             document = parse(text)
             for name in file.keys():
                 entry = file.get_slice(name)
@@ -93,7 +93,7 @@ def check_start(start: bytes, size: int) -> None:
     header = int.from_bytes(start[:8], "little")
     if start[8:9] != b"{" or header >= 2**32:
         for magic, kind in FOREIGN.items():
-            if start.startswith(magic) and any(start[4:8]):
+            if start.startswith(magic):
                 raise ModelFileError(f"it is not a cnnlib model. It looks like {kind}.")
         if size <= 8:
             raise ModelFileError(f"it is cut off, or not a model: it has only {size} bytes.")
@@ -104,9 +104,9 @@ def check_start(start: bytes, size: int) -> None:
         raise ModelFileError(f"it is cut off, {size:,} bytes in. Copy or save it again.")
 
 
-def parse(text: str | None) -> dict[str, Any]:
+def parse(text: str) -> dict[str, Any]:
     """Read the document, if it is of a version that this code knows."""
-    if text is None:
+    if not text:
         raise ModelFileError(
             "it is a safetensors file, but cnnlib did not save it, so it describes no layers. "
             "Build the network, and give the weights to its load_state_dict."

@@ -12,7 +12,7 @@ from cnnlib.model_file.architecture import describe, make_layers
 from cnnlib.model_file.atomic import write_atomically
 from cnnlib.model_file.container import MOST_AXES, check_json, pack, unpack
 from cnnlib.model_file.errors import FilePath, ModelFileError, explained
-from cnnlib.model_file.survey import MOST_NUMBERS, Survey
+from cnnlib.model_file.survey import Survey
 from cnnlib.network import Network
 from cnnlib.shapes import Shape
 
@@ -52,7 +52,7 @@ def read_model(path: FilePath, engine: str | Engine = "numpy") -> Model:
         layers, saved["input_shape"], engine, saved["seed"], saved["dtype"], state=state
     )
     # The limit is for one example, so it must also bound how many are taken at once.
-    network.prediction_batch = min(network.prediction_batch, MOST_NUMBERS // survey.numbers)
+    network.prediction_batch = min(network.prediction_batch, survey.largest_batch)
     return Model(network, document["details"], within(EXTRAS, arrays))
 
 
@@ -97,9 +97,11 @@ def check_contents(
     survey = Survey(layers, shape, saved["dtype"])
     state = within(WEIGHTS, arrays)
     check_arrays(state, survey.arrays, "its layers")
-    for name, array in state.items():
-        if name.endswith(".running_var") and (array < 0).any():
+    for name, epsilon in survey.epsilons.items():
+        if state[name].min() < 0:
             raise ModelFileError(f"{name} holds a variance below 0.")
+        if state[name].min() + epsilon == 0:
+            raise ModelFileError(f"{name} holds a 0 and has no epsilon, so it would divide by 0.")
     return layers, survey
 
 
@@ -121,7 +123,7 @@ def check_arrays(
 def field(section: Mapping[str, Any], name: str, kind: type) -> Any:
     """Return an entry of the document, if it is of this type. No whole number is below 0."""
     value: Any = section.get(name)
-    if type(value) is not kind or (kind is int and value < 0):
+    if type(value) is not kind or (isinstance(value, int) and value < 0):
         raise ModelFileError(f"its entry {name!r} is missing or wrong: {value!r:.80}.")
     return value
 

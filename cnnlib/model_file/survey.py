@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from cnnlib.engines import get_engine
+from cnnlib.layers.activations import PerNeuron
 from cnnlib.layers.base import Context, Layer
 from cnnlib.layers.convolution import Conv2D
 from cnnlib.layers.dense import Dense
@@ -13,6 +14,7 @@ from cnnlib.layers.normalization import BatchNorm, LocalResponseNorm
 from cnnlib.layers.pooling import Pool2D
 from cnnlib.layers.residual import Residual
 from cnnlib.layers.sequential import Sequential, fresh_copy
+from cnnlib.model_file.architecture import LAYERS, LISTS_OF_LAYERS, kind_of
 from cnnlib.model_file.errors import ModelFileError, at_most
 from cnnlib.shapes import Misfit, Shape
 
@@ -28,14 +30,21 @@ class Survey:
     `arrays` has the type and shape of each entry of the network's `state_dict`. `numbers` counts
     the input, every output, and every padded image and copy of patches that an engine might make.
     `products` counts the convolutions' multiplications, and `cells` the cells of all windows.
+    `epsilons` has what BatchNorm adds to each array of variances.
     """
 
     def __init__(self, layers: Iterable[Layer], input_shape: Shape, dtype: str) -> None:
         self.arrays: dict[str, tuple[str, Shape]] = {}
+        self.epsilons: dict[str, float] = {}
         self.numbers = self.products = self.cells = 0
-        self._context = Context(get_engine("numpy"), np.dtype(dtype), np.random.default_rng(0))
+        self._context = Context(get_engine("python"), np.dtype(dtype), np.random.default_rng(0))
         self._spend(math.prod(input_shape))
         self._follow(layers, input_shape, "")
+
+    @property
+    def largest_batch(self) -> int:
+        """How many examples can be run at once, with no more numbers held than the limit."""
+        return MOST_NUMBERS // self.numbers
 
     def _spend(self, numbers: int = 0, products: int = 0, cells: int = 0) -> None:
         self.numbers += numbers
@@ -47,6 +56,7 @@ class Survey:
 
     def _follow(self, layers: Iterable[Layer], shape: Shape, prefix: str) -> Shape:
         for position, layer in enumerate(layers):
+            self._check_range(layer, f"{prefix}{position}")
             try:
                 shape = self._visit(layer, shape, f"{prefix}{position}.")
             except Misfit as misfit:
@@ -56,6 +66,20 @@ class Survey:
                 ) from None
             self._spend(math.prod(shape))
         return shape
+
+    def _check_range(self, layer: Layer, name: str) -> None:
+        """Refuse a setting that would become 0 or infinity in the network's type of float."""
+        dtype = self._context.dtype
+        least, most = float(np.finfo(dtype).smallest_subnormal), float(np.finfo(dtype).max)
+        for each in layer.activations if isinstance(layer, PerNeuron) else [layer]:
+            for setting in LAYERS[kind_of(each)][1]:
+                if setting not in LISTS_OF_LAYERS:
+                    sizes = np.abs(np.ravel(getattr(each, setting)))
+                    small = setting == "spread" and sizes.min() < least
+                    if small or (sizes.dtype.kind == "f" and sizes.max() > most):
+                        raise ModelFileError(
+                            f"layer {name}'s {setting} is too large or too small for {dtype}."
+                        )
 
     def _visit(self, layer: Layer, shape: Shape, prefix: str) -> Shape:
         if isinstance(layer, Sequential):
@@ -81,6 +105,7 @@ class Survey:
             for name in ("weight", "bias", "running_mean", "running_var"):
                 self.arrays[prefix + name] = (self._context.dtype.name, shape[:1])
             self.arrays[prefix + "num_batches_tracked"] = ("int64", ())
+            self.epsilons[prefix + "running_var"] = layer.epsilon
             return shape
         if isinstance(layer, Pool2D):
             self._slide(layer, shape)

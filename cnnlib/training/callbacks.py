@@ -1,6 +1,9 @@
 """Callbacks: code that `fit` calls as it goes, and that may stop it."""
 
 import math
+from collections.abc import Mapping
+
+import numpy as np
 
 from cnnlib.arrays import Array, in_range, whole_number
 from cnnlib.network import Network
@@ -21,6 +24,13 @@ class Callback:
 
     def after_fit(self, network: Network, history: History) -> None:
         """Called once at the end, unless an error or Ctrl-C ended training."""
+
+    def state_dict(self) -> dict[str, Array]:
+        """Return what a checkpoint must keep for this callback to carry on after an epoch."""
+        return {}
+
+    def load_state_dict(self, arrays: Mapping[str, Array]) -> None:
+        """Take back what `state_dict` gave. It is called after `before_fit`, when resuming."""
 
 
 def watched_loss(history: History) -> tuple[str, float]:
@@ -56,6 +66,7 @@ class StopEarly(Callback):
     def before_fit(self, network: Network, history: History) -> None:
         self.best_loss, self.best_epoch = math.inf, 0
         self._best_state: dict[str, Array] | None = None
+        self._network = network
 
     def after_epoch(self, network: Network, history: History) -> None:
         name, loss = watched_loss(history)
@@ -68,3 +79,16 @@ class StopEarly(Callback):
     def after_fit(self, network: Network, history: History) -> None:
         if self._best_state is not None:
             network.load_state_dict(self._best_state)
+
+    def state_dict(self) -> dict[str, Array]:
+        best = {"best_loss": np.array(self.best_loss), "best_epoch": np.array(self.best_epoch)}
+        return best | (self._best_state or {})
+
+    def load_state_dict(self, arrays: Mapping[str, Array]) -> None:
+        weights = dict(arrays)
+        self.best_loss = float(weights.pop("best_loss"))
+        self.best_epoch = int(weights.pop("best_epoch"))
+        shapes = {name: array.shape for name, array in self._network.state_dict().items()}
+        if self.restore_best and {name: array.shape for name, array in weights.items()} != shapes:
+            raise ValueError("the best epoch's weights were not kept")
+        self._best_state = weights if self.restore_best else None

@@ -11,7 +11,7 @@ from cnnlib.network import Network
 from cnnlib.optimizers import Optimizer
 from cnnlib.training.history import History, Score
 from cnnlib.training.ranks import RankError, connect
-from cnnlib.training.team import Team
+from cnnlib.training.team import Team, Value
 
 
 def share_of(count: int, rank: int, ranks: int) -> slice:
@@ -82,6 +82,9 @@ class MPITeam(Team):
                         f"{theirs[name]}\nGive every rank the same settings and all of the data, "
                         "and seed whatever is random. The Trainer shares out each batch itself."
                     )
+
+    def gather(self, place: str, value: Value) -> list[Value]:
+        return self._ranks.meet(place, value)
 
     def share(self, count: int) -> slice:
         working = max(1, min(self.size, count // self._network.smallest_batch))

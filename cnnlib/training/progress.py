@@ -12,11 +12,16 @@ from cnnlib.training.history import History
 class ProgressBar(Callback):
     """One bar for a whole `fit`, with the latest figures beside it."""
 
-    def __init__(self, epochs: int, steps_per_epoch: int) -> None:
+    def __init__(self, epochs: int, steps_per_epoch: int, done: int = 0) -> None:
         from tqdm.auto import tqdm  # here, since in a notebook it loads the widgets
 
         self.epochs, self.validation = epochs, ""
-        self.bar = tqdm(total=epochs * steps_per_epoch, unit="step", desc=f"epoch 1/{epochs}")
+        self.bar = tqdm(
+            total=epochs * steps_per_epoch,
+            initial=done * steps_per_epoch,
+            unit="step",
+            desc=f"epoch {min(done + 1, epochs)}/{epochs}",
+        )
 
     def after_step(self, network: Network, history: History) -> None:
         self.bar.set_description(f"epoch {len(history.loss) + 1}/{self.epochs}", refresh=False)
@@ -32,12 +37,14 @@ class ProgressBar(Callback):
 
 
 @contextmanager
-def progress_bar(shown: bool, epochs: int, steps_per_epoch: int) -> Iterator[Callback]:
+def progress_bar(
+    shown: bool, epochs: int, steps_per_epoch: int, done: int = 0
+) -> Iterator[Callback]:
     """Yield a callback that draws the bar, if it is to be shown, and close the bar afterwards."""
     # tqdm heeds this variable in a terminal, but not in a notebook.
     if not shown or os.environ.get("TQDM_DISABLE"):
         yield Callback()
         return
-    progress = ProgressBar(epochs, steps_per_epoch)
+    progress = ProgressBar(epochs, steps_per_epoch, done)
     with progress.bar:
         yield progress

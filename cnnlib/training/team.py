@@ -1,6 +1,7 @@
 """The places at which the training loop would confer with other processes."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from cnnlib.arrays import Array
 from cnnlib.data import Dataset
@@ -8,12 +9,14 @@ from cnnlib.network import Network
 from cnnlib.training.callbacks import Callback
 from cnnlib.training.history import Score
 
+Value = TypeVar("Value")
+
 
 class Team(Callback):
     """The processes that train one network. This is a team of one, with nothing to exchange.
 
     Where `size` is above 1, every process must call these methods in the same order, at every
-    step. The team is also the last callback of each `fit`.
+    step. The team is also a callback of each `fit`, after the caller's.
     """
 
     rank = 0
@@ -24,6 +27,10 @@ class Team(Callback):
 
     def require_same(self, **things: object) -> None:
         """Refuse to go on unless every process was given these same things."""
+
+    def gather(self, place: str, value: Value) -> list[Value]:
+        """Wait for every process to reach this place, and list the value that each brought."""
+        return [value]
 
     def share(self, count: int) -> slice:
         """Begin a step on `count` examples, and say which of them are this process's."""

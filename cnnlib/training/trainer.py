@@ -13,6 +13,8 @@ from cnnlib.data import Dataset
 from cnnlib.data.augment import Augmentation
 from cnnlib.layers.activations import Softmax
 from cnnlib.losses import ClassLoss, Loss, SoftmaxCrossEntropy
+from cnnlib.model_file.errors import FilePath
+from cnnlib.model_file.resuming import SavedRun
 from cnnlib.network import Network
 from cnnlib.optimizers import Optimizer
 from cnnlib.shapes import ShapeError, check_batch
@@ -81,6 +83,7 @@ class Trainer:
         validation: Dataset | None = None,
         augment: Augmentation | None = None,
         callbacks: Sequence[Callback] = (),
+        checkpoint: FilePath | None = None,
         shuffle: bool = True,
         progress: bool = True,
     ) -> History:
@@ -90,6 +93,9 @@ class Trainer:
         scored after each epoch, and never learned from. `augment(batch, rng)` alters each training
         batch, with a generator that follows from the seed, the epoch and the step. Only its result
         need fit the network, so the dataset may hold, say, cut-outs with a fourth channel.
+
+        With a `checkpoint` file, the run is saved after each epoch. If the file is there already,
+        the run carries on from it, until it has done `epochs` in all, and ends as if never broken.
         """
         epochs = whole_number("epochs", epochs)
         if not (augment is None or callable(augment)):
@@ -99,8 +105,14 @@ class Trainer:
         # What would fail later fails now: unsuitable validation data, or too short a schedule.
         if validation is not None:
             self._targets_of(validation)
-        self.optimizer.rate_at(self.optimizer.steps + epochs * steps - 1)
-        team = self.team
+        team, history, savers = self.team, History(), []
+        if checkpoint is not None:
+            settings = {"batch_size": int(batch_size), "shuffle": bool(shuffle)}
+            settings["augmentation"] = augment is not None
+            savers = [SavedRun(checkpoint, self, callbacks, dataset, validation, settings)]
+            history = savers[0].resume(epochs, aloud=progress and team.rank == 0)
+        done = len(history.loss)
+        self.optimizer.rate_at(self.optimizer.steps + (epochs - done) * steps - 1)
         team.require_same(dataset=dataset, validation=validation, optimizer=self.optimizer)
         team.require_same(epochs=epochs, batch_size=batch_size, shuffle=shuffle)
 
@@ -110,9 +122,9 @@ class Trainer:
         else:
             take_steps = partial(self._steps, dataset, targets, augment)
 
-        self.history = history = History()
-        with progress_bar(progress and team.rank == 0, epochs, steps) as bar:
-            watchers = [bar, *callbacks, team]
+        self.history = history
+        with progress_bar(progress and team.rank == 0, epochs, steps, done) as bar:
+            watchers = [bar, *callbacks, team, *savers]
             for watcher in watchers:
                 watcher.before_fit(self.network, history)
             while len(history.loss) < epochs and not history.stopped:

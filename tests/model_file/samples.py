@@ -1,4 +1,7 @@
-"""A network with every kind of layer, in which no two lengths are the same."""
+"""The networks and the run of training that the tests save."""
+
+import signal
+from pathlib import Path
 
 import numpy as np
 
@@ -7,11 +10,17 @@ from cnnlib.layers.normalization import Standardize
 from cnnlib.layers.pooling import GlobalAvgPool2D
 from cnnlib.layers.residual import Residual
 
+FILES = Path(__file__).parent / "files"
 INPUT_SHAPE = (3, 13, 10)
+ODD_VALUES = [
+    *(..., None, True, "", "1", "ReLU", "Dense", [], {}, [[]], [1], [1, 1], [2, [2]], [None, "a"]),
+    *(-1, 0, 1, 2, 3, 0.5, 1e-300, 1e300, float("nan"), 4096, 2**31, 2**64, 10**400),
+    *([4096, 4096], [{"kind": "ReLU"}], {"kind": "Flatten"}),
+]
 
 
 def every_layer(engine="numpy", dtype=np.float32):
-    """Make the network. No setting is at its default, and no array is at its start."""
+    """Use every kind of layer. No setting is at its default, and no array is at its start."""
     layers = [
         Standardize([0.4, 0.5, 0.6], [0.2, 0.3, 0.25]),
         cl.Conv2D(8, (3, 2), stride=(2, 1), padding=(1, 2), decay_multiplier=0.5),
@@ -47,3 +56,37 @@ def unsettled(network):
 
 def inputs_for(network, count=3):
     return np.random.default_rng(2).random((count, *network.input_shape), np.float32)
+
+
+def examples(count, start=0):
+    """Make a dataset by exact arithmetic, so that it is the same on every machine."""
+    numbers = np.arange(start, start + count * 60).reshape(count, 2, 6, 5)
+    return cl.data.Dataset(numbers**2 % 127 / 64 - 1, np.arange(count) % 3)
+
+
+def new_trainer(optimizer=None, engine="numpy", seed=3, team=None):
+    """Make a trainer that has every kind of state. Its schedule lasts for `run`'s 18 steps."""
+    layers = [cl.Conv2D(3, 2, bias=False), cl.BatchNorm(), cl.Tanh(), cl.Flatten()]
+    network = cl.Network([*layers, cl.Dropout(0.25), cl.Dense(3)], (2, 6, 5), engine, seed)
+    optimizer = optimizer or cl.Adam(cl.schedules.CosineDecay(0.05, 18, warmup=2), l2_decay=0.01)
+    return cl.Trainer(network, cl.SoftmaxCrossEntropy(), optimizer, team=team)
+
+
+def run(trainer, *callbacks, **changes):
+    """Train for up to six epochs of three steps, and return all that the result consists of."""
+    stop = cl.StopEarly(patience=3)
+    settings = {"dataset": examples(12), "epochs": 6, "batch_size": 4, "progress": False}
+    settings |= {"validation": examples(6), "callbacks": [stop, *callbacks]}
+    history = trainer.fit(**settings | changes)
+    return trainer.network.state_dict(), vars(history), stop.best_epoch
+
+
+class AtStep(cl.Callback):
+    """Do something after one step. Unless told, it is what Ctrl-C does."""
+
+    def __init__(self, step, action=lambda: signal.raise_signal(signal.SIGINT)):
+        self.step, self.action = step, action
+
+    def after_step(self, network, history):
+        if len(history.step_loss) == self.step:
+            self.action()

@@ -1,0 +1,49 @@
+"""Files that version 1 wrote. Every later release must pass these tests with the files as they are.
+
+every-layer-1 is `every_layer()`, and holds some inputs and their outputs. checkpoint-1 is
+`run(new_trainer())` after two of its epochs, and checkpoint-1-result is where that run ended.
+"""
+
+import hashlib
+import shutil
+
+import numpy as np
+import pytest
+
+from cnnlib.model_file import read_model, write_model
+from tests.model_file.editing import opened
+from tests.model_file.samples import FILES, examples, new_trainer, run
+
+DIGESTS = {
+    "checkpoint-1-result": "0b1012d8e7f78b1d",
+    "checkpoint-1": "3d12abde6596fef5",
+    "every-layer-1": "a673bbe51e1de9f0",
+}
+
+
+@pytest.mark.parametrize("name", DIGESTS)
+def test_the_files_have_not_been_made_anew(name):
+    digest = hashlib.sha256((FILES / f"{name}.safetensors").read_bytes()).hexdigest()
+    assert digest.startswith(DIGESTS[name])
+
+
+def test_a_model_predicts_what_it_did(engine):
+    network, details, arrays = read_model(FILES / "every-layer-1.safetensors", engine)
+    assert details == {"names": ["café", "猫"], "threshold": 0.25}
+    np.testing.assert_allclose(network.predict(arrays["inputs"]), arrays["outputs"], rtol=1e-4)
+
+
+def test_a_model_is_still_written_as_it_was(tmp_path):
+    write_model(tmp_path / "again", *read_model(FILES / "every-layer-1.safetensors"))
+    np.testing.assert_equal(opened(tmp_path / "again"), opened(FILES / "every-layer-1.safetensors"))
+
+
+def test_a_checkpoint_resumes_to_the_same_end(tmp_path):
+    path = shutil.copy(FILES / "checkpoint-1.safetensors", tmp_path)
+    assert read_model(path).network.predict(examples(2)).shape == (2, 3)
+    weights, history, best_epoch = run(new_trainer(), checkpoint=path)
+    network, details, _ = read_model(FILES / "checkpoint-1-result.safetensors")
+    assert best_epoch == details["best_epoch"]
+    np.testing.assert_allclose(history["step_loss"], details["step_loss"], rtol=1e-3)
+    for name, wanted in network.state_dict().items():
+        np.testing.assert_allclose(weights[name], wanted, rtol=1e-3, atol=1e-4, err_msg=name)
