@@ -1,5 +1,6 @@
 """Explorers: widgets that work in a notebook and, with no kernel, on the book's web pages."""
 
+from cnnlib.widgets.applications import DrawingPad, TableForm, drawing_pad, table_form
 from cnnlib.widgets.convolution import ConvolutionGradients, Im2col, KernelEditor, Windows
 from cnnlib.widgets.explorer import Explorer
 from cnnlib.widgets.inside import FeatureMaps, FilterHistory
@@ -12,12 +13,14 @@ from cnnlib.widgets.learning import (
 )
 from cnnlib.widgets.neurons import DecisionLine, LayerLoops
 from cnnlib.widgets.threads import Tiles
+from cnnlib.widgets.webcam import webcam
 
 __all__ = [
     "Backpropagation",
     "ConvolutionGradients",
     "DecisionLine",
     "Descent",
+    "DrawingPad",
     "Explorer",
     "FeatureMaps",
     "FilterHistory",
@@ -26,7 +29,11 @@ __all__ = [
     "LayerLoops",
     "OptimizerRace",
     "SoftmaxLoss",
+    "TableForm",
     "Tiles",
     "Windows",
     "XorTraining",
+    "drawing_pad",
+    "table_form",
+    "webcam",
 ]

@@ -4,7 +4,7 @@ export const range = (length) => new Array(length).fill().map((_, i) => i);
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export const mean = (values) => sum(values) / values.length;
-export const argmax = (values) => values.indexOf(Math.max(...values));
+export const argmax = (values) => values.indexOf(values.reduce((a, b) => Math.max(a, b)));
 export const dot = (a, b) => a.reduce((total, value, i) => total + value * b[i], 0);
 
 export const shape = (matrix) => [matrix.length, matrix[0].length];

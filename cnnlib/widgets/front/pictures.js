@@ -1,5 +1,7 @@
 // A reader's picture, read as `cnnlib.data.read_image` reads it: upright, and laid over white.
 
+import { imageOf } from "./marks.js";
+
 const MOST_BYTES = 100e6;
 
 /** A white canvas, and its pen. */
@@ -10,6 +12,10 @@ export function paper(width, height) {
   pen.fillRect(0, 0, width, height);
   return pen;
 }
+
+/** One channel of some ImageData, from 0 to 1: red is 0, green 1 and blue 2. */
+export const channelOf = ({ height, width, data }, channel) =>
+  imageOf(height, width, (row, column) => data[4 * (row * width + column) + channel] / 255);
 
 /** Find a picture's size from its header, which costs little however large it is. */
 function measure(file) {
@@ -30,7 +36,7 @@ function shrunk(source, width, height) {
 }
 
 /** Read a file as ImageData of at most `longest` pixels a side, or throw a message that says why not. */
-export async function readPicture(file, { longest, mostPixels }) {
+export async function readPicture(file, longest, mostPixels) {
   const tooLarge = (limit) => new Error(`${file.name} has more than ${limit}. Save a smaller copy.`);
   function unreadable() {
     throw new Error(`${file.name} is not a picture that this browser can read. Try a JPEG or a PNG.`);

@@ -1,0 +1,85 @@
+// A field for each column of a table, and a model's answer for the row that they make.
+
+import { bars, probabilitiesOf, verdict } from "../answer.js";
+import { encode } from "../columns.js";
+import { h } from "../dom.js";
+import { titled } from "../grids.js";
+import { trace, unpackLayers } from "../network.js";
+
+export const prepare = (given) => ({ ...given, layers: unpackLayers(given.layers) });
+
+/** A slider over the training range, in round steps. */
+function rangeSlider({ name, low, high, fill }, value, onChange) {
+  const power = Math.floor(Math.log10(high - low || 1)) - 2;
+  const step = 10 ** ([low, high, fill].every(Number.isInteger) ? Math.max(power, 0) : power);
+  return h("input", {
+    type: "range",
+    min: Math.ceil(low / step - 1e-6),
+    max: Math.floor(high / step + 1e-6),
+    value: (value ?? fill) / step,
+    tabindex: -1, // The box beside it does the same job, for a keyboard or a screen reader.
+    "aria-hidden": "true",
+    "data-name": name,
+    oninput: ({ target }) => onChange(String(Number((target.value * step).toPrecision(14)))),
+  });
+}
+
+function numberField(column, entry, { value, blank, problem }, attributes, onChange) {
+  const unusual = value < column.low || value > column.high;
+  const usual = `${unusual ? "outside" : "usually"} ${column.range}`;
+  const box = h("input", {
+    ...attributes,
+    type: "text",
+    inputmode: column.low < 0 ? "text" : "decimal", // A phone's number pad may have no minus.
+    autocomplete: "off",
+    placeholder: "missing",
+    "aria-invalid": `${!!problem}`,
+    oninput: ({ target }) => onChange(target.value),
+  });
+  const hint = problem ?? (blank ? `counts as ${column.typical}` : usual);
+  return [[box, rangeSlider(column, value, onChange)], hint, problem ? "problem" : unusual && "weight"];
+}
+
+function categoryField({ categories }, entry, _, attributes, onChange) {
+  const options = [...categories.filter(Boolean), ""].map((word) =>
+    h("option", { value: word }, word || "(missing)"),
+  );
+  const menu = h("select", { ...attributes, onchange: ({ target }) => onChange(target.value) }, options);
+  const unknown = !categories.includes(entry);
+  return [menu, unknown ? "counts as the average" : ""];
+}
+
+export function view({ given, state, set, width }) {
+  const { columns, layers, class_names: names } = given;
+  const { entries } = state;
+  const encoded = columns.map((column, i) => encode(column, entries[i]));
+  const wrong = columns.find((_, i) => encoded[i].problem);
+  const inputs = encoded.flatMap((each) => each.inputs);
+  const probabilities = wrong ? null : probabilitiesOf(trace(layers, inputs).at(-1), layers);
+
+  const fields = columns.map((column, i) => {
+    const attributes = { id: `field-${i}`, "aria-describedby": `hint-${i}`, value: entries[i] };
+    const onChange = (entry) => set({ entries: state.entries.with(i, entry) });
+    const field = column.categories ? categoryField : numberField;
+    const [control, hint, tone] = field(column, entries[i], encoded[i], attributes, onChange);
+    return h(
+      "div.field",
+      {},
+      h("label", { for: attributes.id }, column.name),
+      h("div", {}, control),
+      h("small", { id: `hint-${i}`, class: tone }, hint),
+    );
+  });
+  const instead = wrong ? `Correct “${wrong.name}” to get an answer` : "The network overflowed";
+  return h(
+    "div.form",
+    { class: width < 560 && "narrow" },
+    h("div.fields", {}, fields),
+    h(
+      "aside",
+      {},
+      titled(given.label, "output", verdict(names, probabilities, instead)),
+      bars(names, probabilities),
+    ),
+  );
+}

@@ -1,0 +1,73 @@
+// cnnlib/data/ruling.py, step for step: it takes out the lines of ruled and squared paper.
+
+import { range, sum } from "./arithmetic.js";
+import { boldest, close, imageOf, longestSide, mapped, peak, spread, transposed } from "./marks.js";
+
+const SLOPES = range(81).map((i) => (i - 40) / 100);
+const SAMPLES = 24;
+
+/** List the best line through each row of the middle column: {start, rises, strength, whole}. */
+function traceLines({ height, width, data }) {
+  const columns = range(SAMPLES).map((i) => Math.floor((i * (width - 1)) / (SAMPLES - 1)));
+  const tilts = SLOPES.map((slope) =>
+    range(width).map((column) => Math.floor(slope * (column - (width >> 1)) + 0.501)),
+  );
+  const margin = Math.max(...tilts[0], ...tilts.at(-1)) + 1;
+  const samples = new Float32Array(SAMPLES);
+  return range(height + 2 * margin).map((i) => {
+    let best = { start: i - margin, rises: tilts[0], strength: 0, whole: false };
+    for (const rises of tilts) {
+      let [inside, weaker] = [0, 0];
+      for (const column of columns) {
+        const row = best.start + rises[column];
+        if (row < 0 || row >= height) continue;
+        if ((samples[inside++] = data[row * width + column]) <= best.strength) weaker++;
+      }
+      const third = Math.floor(inside / 3);
+      if (inside < SAMPLES / 3 || weaker > third) continue;
+      const sorted = samples.subarray(0, inside).sort();
+      best = { ...best, rises, strength: sorted[third], whole: sorted[0] > sorted[third] / 3 };
+    }
+    return best;
+  });
+}
+
+function findRules(ink, strong) {
+  const lines = traceLines(ink);
+  const bold = (line) => line.strength >= strong;
+  const many = lines.filter((line, i) => i && bold(line) && !bold(lines[i - 1])).length >= 4;
+  function paint(chosen) {
+    const painted = mapped(ink, () => 0);
+    for (const { start, rises, strength } of lines.filter(chosen)) {
+      rises.forEach((rise, column) => {
+        const at = (start + rise) * ink.width + column;
+        if (painted.data[at] < strength) painted.data[at] = strength;
+      });
+    }
+    return painted;
+  }
+  const sure = (line) => line.strength > 0 && (!bold(line) || many);
+  return [paint(sure), paint((line) => bold(line) && line.whole && !sure(line))];
+}
+
+function rubOut(ink, rules, slack) {
+  const explained = spread(rules, 1).data;
+  const left = mapped(ink, (value, i) => (value > 1.3 * explained[i] ? value : 0));
+  return mapped(close(left, 3 * slack + 1), (value, i) => Math.min(value, ink.data[i]));
+}
+
+export function removeRules(ink) {
+  const { height, width } = ink;
+  if (Math.min(height, width) < 48) return ink;
+  const slack = 1 + Math.floor(longestSide(ink) / 300);
+  const [wide, strong] = [spread(ink, slack), 0.55 * peak(ink)];
+  const [across, down] = [findRules(wide, strong), findRules(transposed(wide), strong)];
+  const [sure, perhaps] = [0, 1].map((i) => boldest([across[i], transposed(down[i])]));
+
+  const left = rubOut(ink, boldest([sure, perhaps]), slack);
+  const inner = imageOf(height - 4, width - 4, (i, j) => left.data[(i + 2) * width + j + 2]);
+  const over = (image, least) => sum(image.data.map((value) => value > least));
+  const nearlyAll = 0.99 * over(left, strong / 2);
+  const clear = over(inner, strong / 2) > nearlyAll && nearlyAll > 0.05 * over(ink, strong);
+  return clear || !peak(perhaps) ? left : rubOut(ink, sure, slack);
+}
