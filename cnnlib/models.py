@@ -1,10 +1,18 @@
 """Networks that the book comes back to."""
 
+from collections.abc import Sequence
+
+from numpy.typing import ArrayLike
+
+from cnnlib.arrays import whole_number
 from cnnlib.engines import Engine
 from cnnlib.layers.activations import ReLU
+from cnnlib.layers.base import Layer
 from cnnlib.layers.convolution import Conv2D
 from cnnlib.layers.dense import Dense, Flatten
-from cnnlib.layers.pooling import MaxPool2D
+from cnnlib.layers.normalization import BatchNorm, Standardize
+from cnnlib.layers.pooling import GlobalAvgPool2D, MaxPool2D
+from cnnlib.layers.residual import Residual
 from cnnlib.network import Network
 
 
@@ -23,3 +31,37 @@ def lenet(engine: str | Engine = "numpy", seed: int = 0) -> Network:
         Dense(10),
     ]
     return Network(layers, input_shape=(1, 28, 28), engine=engine, seed=seed)
+
+
+def small_resnet(
+    input_shape: Sequence[int],
+    classes: int,
+    widths: Sequence[int] = (32, 64, 128),
+    blocks: Sequence[int] = (0, 0, 1),
+    *,
+    margin: int = 0,
+    mean: ArrayLike = 0.5,
+    spread: ArrayLike = 0.25,
+    engine: str | Engine = "numpy",
+    seed: int = 0,
+) -> Network:
+    """Make an untrained residual network for small photos, with a stage for each width.
+
+    A stage is a 3×3 convolution with that many filters, and then its number of residual blocks, of
+    two convolutions each. Pooling halves the maps between stages, and averages them at the end.
+    Inputs are standardized by `mean` and `spread`, and padded by `margin` pixels all round.
+    """
+    if len(widths) != len(blocks) or not len(widths):
+        raise ValueError(f"Give a number of blocks for each width, not {blocks} for {widths}.")
+
+    def convolution(width: int, padding: int = 1) -> list[Layer]:
+        return [Conv2D(width, 3, padding=padding, bias=False), BatchNorm(), ReLU()]
+
+    layers: list[Layer] = [Standardize(mean, spread)]
+    for stage, (width, count) in enumerate(zip(widths, blocks)):
+        if stage:
+            layers.append(MaxPool2D(2))
+        layers += convolution(width, 1 if stage else 1 + margin)
+        for _ in range(whole_number("Each number of blocks", count, least=0)):
+            layers.append(Residual(convolution(width) + convolution(width)))
+    return Network([*layers, GlobalAvgPool2D(), Dense(classes)], input_shape, engine, seed)

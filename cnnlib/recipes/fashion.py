@@ -1,0 +1,34 @@
+"""The recipe for Fashion-MNIST."""
+
+from cnnlib.classifier import Classifier
+from cnnlib.data.augment import Chain, Erase, Warp
+from cnnlib.data.fashion import CLASS_NAMES, fashion_mnist
+from cnnlib.data.preprocessing import Photo
+from cnnlib.recipes.options import Options
+from cnnlib.recipes.scratch import Plan, is_quick, learn, untrained
+
+LONG = 20
+"""From this many epochs, there is time to fit a larger network to more varied pictures."""
+
+MARGIN = 2
+"""It makes maps of 32, 16 and 8 rows, on which the `numba` engine has its quickest convolution."""
+
+
+def plan_fashion(options: Options) -> Plan:
+    """Choose the network and the augmentation to suit the number of epochs and the engine."""
+    nudge = Warp(shift=1 / 28, flip=True, fill=0)
+    if not is_quick(options):
+        return Plan((16, 32, 48), (0, 0, 1), options.epochs or 4, 64, nudge)
+    if options.epochs is None or options.epochs < LONG:
+        return Plan((32, 64, 96), (0, 0, 1), options.epochs or 8, 64, nudge, MARGIN)
+    augment = Chain(Warp(shift=2 / 28, flip=True, fill=0), Erase(chance=0.4, size=0.5))
+    return Plan((48, 128, 160), (0, 0, 1), options.epochs, 64, augment, MARGIN)
+
+
+def train_fashion(options: Options) -> Classifier:
+    """Learn from all 60,000 training pictures. The test pictures are not looked at."""
+    train, plan = fashion_mnist()[0], plan_fashion(options)
+    network = untrained(plan, train, options)
+    options.say(f"Training {network.parameter_count:,} weights on {len(train):,} pictures.")
+    learn(network, plan, train, options)
+    return Classifier(network, CLASS_NAMES, Photo(28, grey=True))
