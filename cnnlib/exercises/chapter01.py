@@ -3,6 +3,7 @@
 import numpy as np
 
 from cnnlib.exercises.checking import Exercise
+from cnnlib.exercises.rules import calls
 
 
 def a_line(rng: np.random.Generator) -> tuple[float, list[float], float]:
@@ -40,6 +41,7 @@ EXERCISES = {
     "at_least": Exercise(
         solution=lambda votes, needed: int(sum(votes) >= needed),
         make_inputs=a_ballot,
+        rules=(calls("neuron"),),
         mistakes={
             "exactly enough votes leave your total at 0, and step(0) is 0. Move the bias.": (
                 lambda votes, needed: int(sum(votes) > needed)

@@ -8,6 +8,7 @@ import numpy as np
 from cnnlib.basics.loops import Matrix, layer_outputs, layer_totals
 from cnnlib.basics.neuron import step
 from cnnlib.exercises.checking import Exercise
+from cnnlib.exercises.rules import calls
 
 
 def run_network(batch: Matrix, layers: list[Any], activation: Callable[[float], float]) -> Matrix:
@@ -58,6 +59,7 @@ EXERCISES = {
     "exactly": Exercise(
         solution=lambda batch, wanted: [[int(sum(votes) == wanted)] for votes in batch],
         make_inputs=ballots,
+        rules=(calls("layer_outputs"),),
         mistakes={
             "too many votes get a yes as well. A second hidden neuron must veto them.": (
                 lambda batch, wanted: [[int(sum(votes) >= wanted)] for votes in batch]

@@ -4,6 +4,7 @@ import numpy as np
 
 from cnnlib.arrays import Array
 from cnnlib.exercises.checking import Exercise
+from cnnlib.exercises.rules import no_loop
 
 
 def a_table(rng: np.random.Generator) -> tuple[Array]:
@@ -20,6 +21,7 @@ EXERCISES = {
     "row_shares": Exercise(
         solution=lambda table: table / table.sum(axis=1)[:, None],
         make_inputs=a_table,
+        rules=(no_loop,),
         mistakes={
             "your sums line up with the columns. Stand them up as a column, with [:, None].": (
                 lambda table: table / table.sum(axis=1)
@@ -33,6 +35,7 @@ EXERCISES = {
     "share_right": Exercise(
         solution=lambda scores, labels: (scores.argmax(axis=1) == labels).mean(),
         make_inputs=scores_and_labels,
+        rules=(no_loop,),
         mistakes={
             "you return how many are right, not what share.": (
                 lambda scores, labels: (scores.argmax(axis=1) == labels).sum()

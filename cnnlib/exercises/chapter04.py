@@ -4,6 +4,7 @@ import numpy as np
 
 from cnnlib.arrays import Array
 from cnnlib.exercises.checking import Exercise
+from cnnlib.exercises.rules import no_nudging
 
 
 def two_rows(rng: np.random.Generator) -> tuple[Array, Array]:
@@ -28,6 +29,7 @@ EXERCISES = {
     "exact_slope": Exercise(
         solution=lambda w, x, t: (2 * (w * x - t) * x).mean(),
         make_inputs=lambda rng: (round(rng.uniform(0.2, 2), 1), *two_rows(rng)),
+        rules=(no_nudging,),
         mistakes={
             "that is the slope for a nudge to the output. A nudge d to the weight moves the "
             "output by d times the input.": lambda w, x, t: (2 * (w * x - t)).mean(),

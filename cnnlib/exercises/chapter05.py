@@ -4,6 +4,7 @@ import numpy as np
 
 from cnnlib.basics.activations import sigmoid, sigmoid_slope, tanh, tanh_slope
 from cnnlib.exercises.checking import Exercise
+from cnnlib.exercises.rules import no_nudging
 
 
 def two_uses(weight: float, x: float, target: float, slope_at: str = "output") -> list[float]:
@@ -22,6 +23,7 @@ EXERCISES = {
     "swish_slope": Exercise(
         solution=lambda z: sigmoid(z) + z * sigmoid_slope(sigmoid(z)),
         make_inputs=lambda rng: (round(rng.uniform(-3, 3), 2),),
+        rules=(no_nudging,),
         mistakes={
             "you have only the direct path. The total also acts through the sigmoid.": (
                 lambda z: sigmoid(z)
@@ -40,6 +42,7 @@ EXERCISES = {
     "twice_used_gradient": Exercise(
         solution=lambda *numbers: sum(two_uses(*numbers)),
         make_inputs=three_numbers,
+        rules=(no_nudging,),
         mistakes={
             "you have only the weight's use inside tanh. Did you overwrite where you should add?": (
                 lambda *numbers: two_uses(*numbers)[0]

@@ -5,6 +5,7 @@ import numpy as np
 from cnnlib.arrays import Array
 from cnnlib.basics.filtering import convolve
 from cnnlib.exercises.checking import Exercise
+from cnnlib.exercises.rules import calls
 from cnnlib.kernels import KERNELS
 
 
@@ -26,6 +27,7 @@ EXERCISES = {
     "box_blur": Exercise(
         solution=lambda image, size: convolve(image, np.ones((size, size))) / size**2,
         make_inputs=lambda rng: (an_image(rng), int(rng.integers(2, 6))),
+        rules=(calls("convolve"),),
         mistakes={
             "you add the pixels up, which brightens the image. Divide by how many there are.": (
                 lambda image, size: convolve(image, np.ones((size, size)))

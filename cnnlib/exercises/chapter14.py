@@ -8,6 +8,7 @@ from cnnlib.arrays import Array
 from cnnlib.basics.convolution_gradients import convolve_backward
 from cnnlib.basics.filtering import convolve
 from cnnlib.exercises.checking import Exercise
+from cnnlib.exercises.rules import calls, no_loop
 from cnnlib.shapes import Pair
 
 
@@ -93,6 +94,7 @@ EXERCISES = {
     "image_gradient_by_convolving": Exercise(
         solution=stamped,
         make_inputs=a_gradient_and_kernel,
+        rules=(calls("convolve"), no_loop),
         mistakes={
             "the kernel is not turned. A pixel meets the weights in reverse order.": (
                 lambda gradient, kernel: stamped(gradient, kernel[::-1, ::-1])

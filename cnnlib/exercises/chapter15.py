@@ -6,6 +6,7 @@ from cnnlib.arrays import Array
 from cnnlib.basics.convolution import max_pool
 from cnnlib.basics.im2col import col2im, im2col
 from cnnlib.exercises.checking import Exercise
+from cnnlib.exercises.rules import calls, no_loop
 from cnnlib.shapes import Shape
 
 
@@ -33,6 +34,7 @@ EXERCISES = {
     "in_a_row": Exercise(
         solution=lambda pictures: np.hstack(list(pictures)),
         make_inputs=some_pictures,
+        rules=(no_loop,),
         mistakes={
             "the shape is right, but reshape alone scrambles the rows. Transpose first.": (
                 lambda pictures: pictures.reshape(pictures.shape[1], -1)
@@ -48,6 +50,7 @@ EXERCISES = {
     "max_pool_by_columns": Exercise(
         solution=max_pool,
         make_inputs=a_pooling_case,
+        rules=(calls("im2col"), no_loop),
         mistakes={
             "you reshaped where you should transpose. The channels come out before the batch.": (
                 pooled_in_the_wrong_order

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from cnnlib.exercises.rules import Rule
+
 TRIALS = 25
 
 
@@ -29,6 +31,8 @@ class Exercise:
 
     `make_inputs` draws one random set of arguments. `mistakes` maps a hint to a wrong answer that
     deserves it. `run(answer, *inputs)` gets a result from an answer, which may be a class.
+    `rules` say how a function must get its results. No answer may change an array that it is
+    given, unless the solution does.
     """
 
     solution: Any
@@ -36,6 +40,7 @@ class Exercise:
     mistakes: Mapping[str, Any] = field(default_factory=dict)
     run: Callable[..., Any] = call
     tolerance: float = 1e-5
+    rules: tuple[Rule, ...] = ()
 
     def judge(self, answer: Any, rng: np.random.Generator) -> Verdict:
         """Try an answer on random inputs, and name its likely mistake."""
@@ -46,6 +51,8 @@ class Exercise:
             return Verdict(False, "Not attempted yet.")
         failures = [case for case in zip(trials, wanted, got) if not self.same(*case[1:])]
         if not failures:
+            if fault := self.fault_in_method(answer, trials):
+                return Verdict(False, f"Not yet: your results are right, but {fault}")
             return Verdict(True, f"Correct on {TRIALS} random inputs.")
         inputs, right, result = min(failures, key=lambda case: len(repr(case[0])))
         hint = general_hint(right, result)
@@ -60,6 +67,29 @@ class Exercise:
             f"Yours:    {brief(result)}",
         ]
         return Verdict(False, "\n".join(lines))
+
+    def fault_in_method(self, answer: Any, trials: list[tuple[Any, ...]]) -> str | None:
+        """Say what is wrong with the way that an answer gets its right results, if anything."""
+        with np.errstate(all="ignore"):
+            for rule in self.rules:
+                if hint := rule(answer, copy.deepcopy(trials[0])):
+                    return hint
+            spoils = any(self.changes_arrays(answer, inputs) for inputs in trials)
+            if spoils and not any(self.changes_arrays(self.solution, inputs) for inputs in trials):
+                return (
+                    "you change an array that you were given, and its owner may still need it. "
+                    "a += b and a[i] = b write into a, where a = a + b makes a new array."
+                )
+        return None
+
+    def changes_arrays(self, answer: Any, inputs: tuple[Any, ...]) -> bool:
+        """Say whether an answer writes into any of its arguments that is an array."""
+        given = copy.deepcopy(inputs)
+        self.run(answer, *given)
+        return any(
+            isinstance(before, np.ndarray) and before.tobytes() != after.tobytes()
+            for before, after in zip(inputs, given)
+        )
 
     def attempt(self, answer: Any, trials: list[tuple[Any, ...]]) -> list[Any]:
         """Collect an answer's result, or its error, for each trial."""

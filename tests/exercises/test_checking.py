@@ -35,8 +35,18 @@ def test_an_unforeseen_mistake_gets_a_general_hint(answer, hint):
     assert not verdict.correct and hint in verdict.message
 
 
-def test_an_answer_that_works_in_place_spoils_no_trial():
-    assert DOUBLE.judge(lambda x: np.multiply(x, 2, out=x), np.random.default_rng(0)).correct
+def double_in_place(x):
+    x *= 2
+    return x
+
+
+def test_an_answer_may_change_its_input_only_if_the_solution_does():
+    verdict = DOUBLE.judge(double_in_place, np.random.default_rng(0))
+    assert not verdict.correct and "results are right, but you change an array" in verdict.message
+
+    in_place = Exercise(double_in_place, DOUBLE.make_inputs)
+    for answer in [double_in_place, DOUBLE.solution]:
+        assert in_place.judge(answer, np.random.default_rng(0)).correct
 
 
 def test_an_unknown_name_is_explained():
