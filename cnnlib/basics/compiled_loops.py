@@ -59,11 +59,11 @@ def convolve_patches(images: Array, weights: Array, biases: Array) -> Array:
 
 
 @njit(fastmath=True, inline="always")
-def pool_window(patches: Array, kernel: Array, bias: float) -> tuple[float, int]:
+def pool_window(patches: Array, one_filter: Array, bias: float) -> tuple[float, int]:
     """Return the largest of four patches' totals and its place, or 0 and −1 if none is above 0."""
     z0 = z1 = z2 = z3 = bias
-    for k in range(len(kernel)):
-        weight = kernel[k]
+    for k in range(len(one_filter)):
+        weight = one_filter[k]
         z0 += patches[0, k] * weight
         z1 += patches[1, k] * weight
         z2 += patches[2, k] * weight

@@ -97,7 +97,7 @@ def product(left: Array, right: Array, at: Pair, tile: int = 1) -> Axes:
     grid(ax, (0.2, 1), left, "weight", "left", mine[0][:, None])
     grid(ax, (second, 1), right, "input", "right", mine[1])
     grid(ax, (third, 1), left @ right, "output", "product", mine[0][:, None] & mine[1])
-    label(ax, (second - 0.75, 1 + rows / 2), "×", size=14)
+    label(ax, (second - 0.75, 1 + rows / 2), "@", size=14)
     label(ax, (third - 0.75, 1 + rows / 2), "=", size=14)
     if tile > 1:
         outline(ax, (third + at[1], 1 + at[0]), tile, tile, "output")
