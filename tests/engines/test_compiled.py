@@ -8,10 +8,13 @@ import numpy as np
 import pytest
 
 import cnnlib as cl
-from cnnlib.engines.compiled import CompiledEngine
+from cnnlib.engines.compiled import CompiledEngine, fused
 from cnnlib.engines.compiled.machine import schedule
 from cnnlib.engines.compiled.machine.threads import default_threads
-from cnnlib.engines.compiled.stages.winograd import Winograd
+from cnnlib.engines.compiled.stages.winograd import WideWinograd, Winograd
+from cnnlib.layers.normalization import Standardize
+from cnnlib.layers.pooling import GlobalAvgPool2D
+from cnnlib.layers.residual import Residual
 from tests.engines.test_compiled_safety import NETWORKS, assert_same_as_numpy, random_network
 
 SHAPE = (3, 12, 10)
@@ -67,16 +70,52 @@ def test_the_same_seed_and_threads_give_the_same_bits():
 
 def test_known_layers_become_one_step_of_few_stages():
     (step,) = cl.Network(LAYERS, SHAPE, "numba").body.training_plan
-    assert [len(layers) for _, layers in step.groups] == [4, 3, 1, 1, 1, 1]
+    assert [len(group.layers) for group in step.groups] == [4, 3, 1, 1, 1, 1]
 
 
-def test_winograd_takes_the_convolutions_that_suit_it():
-    layers, shape = NETWORKS["winograd"]
-    net = cl.Network(layers, shape[1:], "numba")
-    for batch, count in ((shape[0], 3), (1, 1)):
-        net.predict(np.zeros((batch, *shape[1:])))
-        stages = net.body.inference_plan[0].programs[batch].stages
-        assert sum(isinstance(stage, Winograd) for stage in stages) == count
+@pytest.mark.parametrize(
+    ("name", "batch", "narrow", "wide"), [("winograd", 4, 3, 0), ("residual", 3, 0, 1)]
+)
+def test_winograd_takes_the_convolutions_that_suit_it(name, batch, narrow, wide):
+    layers, shape = NETWORKS[name]
+    net = cl.Network(layers, shape[1:], "numba", dtype=np.float64)
+    net.predict(np.zeros((batch, *shape[1:])))
+    stages = [type(stage) for stage in net.body.inference_plan[0].programs[batch].stages]
+    assert (stages.count(Winograd), stages.count(WideWinograd)) == (narrow, wide)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_winograd_on_squares_that_overhang(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    monkeypatch.setattr(fused, "choose", lambda *_: (Winograd, WideWinograd)[seed % 2])
+    channels, filters, *image = rng.integers([1, 1, 4, 4], [140, 140, 14, 14]).tolist()
+    layers = [cl.Conv2D(filters, 3, padding=(seed % 3, seed % 4)), cl.ReLU(), cl.MaxPool2D(2)]
+    assert_same_as_numpy(layers[: 1 + seed % 3], (2, channels, *image), threads=1 + seed % 3)
+
+
+def test_a_residual_network_is_one_step_and_each_sum_joins_a_convolution():
+    layers, shape = NETWORKS["residual"]
+    (step,) = cl.Network(layers, shape[1:], "numba").body.training_plan
+    assert [len(group.layers) for group in step.groups] == [3, 2, 1, 4, 4, 1]
+
+
+CONVOLVE = cl.Conv2D(3, 3, padding=1)
+BLOCKS = {
+    "bent before the sum": [Residual([CONVOLVE, cl.ReLU()]), cl.ReLU(), cl.MaxPool2D(2)],
+    "normalised first": [CONVOLVE, Residual([cl.BatchNorm(), cl.ReLU(), CONVOLVE])],
+    "nested": [Residual([CONVOLVE, Residual([cl.Sequential([CONVOLVE])])]), cl.BatchNorm()],
+    "wider shortcut": [Residual([cl.Conv2D(4, (1, 3), 1, (0, 1))], [cl.Conv2D(4, 5, 1, 2)])],
+    "pooled paths": [Residual([CONVOLVE, cl.MaxPool2D(2)], [CONVOLVE, cl.MaxPool2D(2)])],
+    "pooling shortcut": [Residual([cl.Conv2D(3, 2, 2)], [cl.AvgPool2D(2)])],
+    "dropout": [cl.MaxPool2D(2), Residual([cl.Dropout(), CONVOLVE]), Residual([cl.Dropout()])],
+    "flat paths": [Residual([CONVOLVE, GlobalAvgPool2D()], [CONVOLVE, GlobalAvgPool2D()])],
+    "dense": [Standardize(1, 2), GlobalAvgPool2D(), Residual([cl.Dense(3)]), cl.ReLU()],
+}
+
+
+@pytest.mark.parametrize("name", BLOCKS)
+def test_residual_blocks_of_every_build(name):
+    assert_same_as_numpy(BLOCKS[name], (4, *SHAPE), threads=2)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

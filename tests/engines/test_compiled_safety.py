@@ -14,6 +14,8 @@ import pytest
 import cnnlib as cl
 from cnnlib.engines.compiled import CompiledEngine
 from cnnlib.engines.compiled.machine import memory, schedule, vectors
+from cnnlib.layers.pooling import GlobalAvgPool2D
+from cnnlib.layers.residual import Residual
 
 NETWORKS = {
     "sparse": (
@@ -28,9 +30,15 @@ NETWORKS = {
         (3, 3, 14, 22),
     ),
     "winograd": (
-        [cl.Conv2D(35, 3, padding=1), cl.ReLU(), cl.Conv2D(49, (3, 4), (1, 2), 1), cl.BatchNorm()]
-        + [cl.ReLU(), cl.MaxPool2D((2, 3)), cl.Conv2D(32, 3, padding=(2, 1)), cl.MaxPool2D((4, 1))],
-        (8, 33, 20, 19),
+        [cl.Conv2D(35, 3, padding=1), cl.ReLU(), cl.Conv2D(49, 3), cl.BatchNorm(), cl.ReLU()]
+        + [cl.MaxPool2D((2, 1)), cl.Conv2D(32, 3, padding=(2, 1)), cl.MaxPool2D((4, 2))],
+        (4, 33, 20, 19),
+    ),
+    "residual": (
+        [Residual([cl.Conv2D(21, 3, padding=1), cl.BatchNorm(), cl.ReLU(), cl.Conv2D(21, 1)])]
+        + [Residual([cl.Conv2D(130, 3, 2, 1), cl.BatchNorm()], [cl.Conv2D(130, 1, 2)]), cl.ReLU()]
+        + [Residual([cl.Conv2D(130, 3, padding=1), cl.BatchNorm()]), cl.ReLU(), GlobalAvgPool2D()],
+        (3, 21, 13, 16),
     ),
 }
 

@@ -2,7 +2,7 @@
 
 Read it from the top down:
 
-- `engine` cuts a network into stages, and `fused` runs a row of them as one step.
+- `engine` has `grouping` cut a network into stages, and `fused` runs a row of them as one step.
 - `stages` says which kernels each kind of layer calls, on which pieces of which arrays.
 - `kernels` does the arithmetic, in plain loops over vectors, on one thread.
 - `machine` gives the kernels their vectors, compiles them, and shares their calls among threads.

@@ -1,4 +1,4 @@
-"""The engine itself: which layers are computed together."""
+"""The engine itself: which layers it compiles, and the update rules."""
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
@@ -7,51 +7,12 @@ from typing import Any
 from cnnlib import update_rules
 from cnnlib.arrays import Array, whole_number
 from cnnlib.engines.base import Step
-from cnnlib.engines.compiled.fused import Fused, Group
+from cnnlib.engines.compiled.fused import Fused
+from cnnlib.engines.compiled.grouping import group, is_known, unnest
 from cnnlib.engines.compiled.machine.threads import default_threads, team
-from cnnlib.engines.compiled.stages.base import Stage, settle, tiles
-from cnnlib.engines.compiled.stages.convolution import Convolution
-from cnnlib.engines.compiled.stages.dense import Dense
-from cnnlib.engines.compiled.stages.finish import ACTIVATIONS
-from cnnlib.engines.compiled.stages.plain import Finishing, Reshape, SumPool
+from cnnlib.engines.compiled.stages.base import settle
 from cnnlib.engines.compiled.updates import Update, alike
 from cnnlib.engines.im2col import Im2colEngine
-
-STAGES: dict[str, type[Stage]] = {
-    "Conv2D": Convolution,
-    "Dense": Dense,
-    "Flatten": Reshape,
-    "SumPool2D": SumPool,
-    "AvgPool2D": SumPool,
-    **dict.fromkeys(("BatchNorm", *ACTIVATIONS, "MaxPool2D"), Finishing),
-}
-"""The stage that each kind of layer begins."""
-
-TURNS = {"Conv2D": 0, "BatchNorm": 1, **dict.fromkeys(ACTIVATIONS, 2), "MaxPool2D": 3}
-"""The order in which layers can follow each other within a stage."""
-
-
-def joins(layers: list[Any], layer: Any) -> bool:
-    """Say whether a layer can be computed in the same stage as those before it."""
-    kinds = [earlier.kind for earlier in layers]
-    if kinds[-1] not in TURNS or TURNS.get(layer.kind, 0) <= TURNS[kinds[-1]]:
-        return False
-    if layer.kind == "MaxPool2D" and "BatchNorm" in kinds:  # A norm counts each total once.
-        return tiles(layer.window, *layer.input_shape[1:])
-    if layer.kind == "MaxPool2D" and "Conv2D" in kinds:  # No patch should be computed twice.
-        return bool(layer.stride == layer.size and layer.padding == (0, 0))
-    return True
-
-
-def group(layers: list[Any]) -> list[Group]:
-    """Cut a run of layers into stages."""
-    groups: list[Group] = []
-    for layer in layers:
-        if groups and joins(groups[-1][1], layer):
-            groups[-1][1].append(layer)
-        else:
-            groups.append((STAGES[layer.kind], [layer]))
-    return groups
 
 
 class CompiledEngine(Im2colEngine):
@@ -67,17 +28,20 @@ class CompiledEngine(Im2colEngine):
         self.threads = default_threads() if threads is None else whole_number("threads", threads)
 
     def plan(self, layers: Sequence[Step], training: bool) -> Sequence[Step]:
-        needed = [layer for layer in layers if training or layer.kind != "Dropout"]
         steps: list[Step] = []
-        for known, members in groupby(needed, key=lambda layer: layer.kind in STAGES):
+        for known, members in groupby(
+            unnest(layers, training), lambda one: is_known(one, training)
+        ):
             run: list[Any] = list(members)
             if not known:
                 steps += run
                 continue
-            for layer in run:  # now, so that an optimiser's memory is made in the same order
+            groups = group(run, training)
+            # Now, so that an optimiser's memory is made in the same order.
+            for layer in (layer for each in groups for layer in each.layers):
                 for parameter in layer.parameters.values():
                     settle(vars(parameter), "value", layer.context.dtype)
-            steps.append(Fused(group(run), training, self.threads))
+            steps.append(Fused(groups, training, self.threads))
         return steps
 
     def update(

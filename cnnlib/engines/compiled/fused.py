@@ -2,28 +2,28 @@
 
 import functools
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from cnnlib.arrays import Array
+from cnnlib.engines.compiled.grouping import Group
 from cnnlib.engines.compiled.machine.schedule import Schedule
 from cnnlib.engines.compiled.machine.threads import Team, team
 from cnnlib.engines.compiled.stages.base import Maps, Setup, Stage
 from cnnlib.engines.compiled.stages.convolution import Convolution
 from cnnlib.engines.compiled.stages.plain import Reshape
-from cnnlib.engines.compiled.stages.winograd import Winograd, suits
-from cnnlib.shapes import ShapeError
-
-Group: TypeAlias = tuple[type[Stage], list[Any]]
-"""A kind of stage, and the layers that it stands for."""
+from cnnlib.engines.compiled.stages.winograd import WideWinograd, Winograd, is_wide, suits
+from cnnlib.shapes import Shape, ShapeError
 
 KEPT = 3
 """How many sizes of batch keep their arrays: enough for a full batch, a last one, and one image."""
 
 
-def choose(stage: type[Stage], layers: list[Any], batch: int) -> type[Stage]:
-    return Winograd if stage is Convolution and suits(layers, batch) else stage
+def choose(group: Group, batch: int) -> type[Stage]:
+    if group.stage is Convolution and suits(group.layers, batch):
+        return WideWinograd if is_wide(group.layers[0], batch) else Winograd
+    return group.stage
 
 
 class Program:
@@ -31,24 +31,30 @@ class Program:
 
     def __init__(self, groups: list[Group], setup: Setup, threads: Team) -> None:
         self.setup, self.team = setup, threads
-        self.input_shape = (setup.batch, *groups[0][1][0].input_shape)
-        self.output_shape = groups[-1][1][-1].output_shape
-        if groups[0][0] is Reshape and len(groups) > 1:  # The inputs already lie as flat rows do.
+        self.input_shape = (setup.batch, *groups[0].layers[0].input_shape)
+        self.output_shape = groups[-1].layers[-1].output_shape
+        if groups[0].stage is Reshape and len(groups) > 1:  # The inputs lie as flat rows do.
             groups = groups[1:]
-        shape = groups[0][1][0].input_shape
-        layouts = [
-            (layers[0].input_shape, layers[0].padding if stage is Convolution else (0, 0))
-            for stage, layers in groups
-        ]
+
+        def maps_after(last: Any, shape: Shape) -> Maps:
+            """Make room for a layer's outputs, with the widest border that any reader needs."""
+            readers = [each for each in groups if each.source is last and each.stage is Convolution]
+            paddings = [(0, 0), *(each.layers[0].padding for each in readers)]
+            top, left = (max(lengths) for lengths in zip(*paddings))
+            return Maps(setup.batch, shape, setup.dtype, (top, left))
+
+        source, shape = groups[0].source, groups[0].layers[0].input_shape
+        maps = {source: maps_after(source, shape)}
+        self.first, self.stages = maps[source], list[Stage]()
         if 1 < shape[0] < math.prod(shape):  # Images arrive with their channels first.
-            groups, layouts = [(Reshape, []), *groups], [((math.prod(shape),), (0, 0)), *layouts]
-        layouts.append((self.output_shape, (0, 0)))
-        maps = [Maps(setup.batch, shape, setup.dtype, border) for shape, border in layouts]
-        self.stages = [
-            choose(stage, layers, setup.batch)(layers, inputs, outputs, setup)
-            for (stage, layers), inputs, outputs in zip(groups, maps, maps[1:])
-        ]
-        self.first, self.last = maps[0], maps[-1]
+            self.first = Maps(setup.batch, (math.prod(shape),), setup.dtype)
+            self.stages.append(Reshape([], self.first, maps[source], None, setup))
+        for group in groups:
+            last = group.layers[-1]
+            self.last = maps[last] = maps_after(last, last.output_shape)
+            carried = maps[group.carried[0]] if group.carried else None
+            stage = choose(group, setup.batch)
+            self.stages.append(stage(group.layers, maps[group.source], self.last, carried, setup))
         self.inputs = self.first.as_images(self.first.values).reshape(self.input_shape)
         self.outputs = self.last.as_images(self.last.values).reshape(-1, *self.output_shape)
         self.forward = Schedule(threads)
@@ -65,10 +71,13 @@ class Program:
     @functools.cached_property
     def backward_to_parameters(self) -> Schedule:
         schedule = Schedule(self.team)
-        learns = [any(layer.parameters for layer in stage.layers) for stage in self.stages]
-        for i in reversed(range(len(learns))):
-            if any(learns[: i + 1]):
-                self.stages[i].backward(schedule, to_inputs=any(learns[:i]))
+        learned: list[Maps] = []  # those that depend on a parameter
+        for stage in self.stages:
+            if stage.inputs in learned or any(layer.parameters for layer in stage.layers):
+                learned.append(stage.outputs)
+        for stage in reversed(self.stages):
+            if stage.outputs in learned:
+                stage.backward(schedule, to_inputs=stage.inputs in learned)
         return schedule
 
     def is_current(self) -> bool:
@@ -108,7 +117,7 @@ class Fused:
             if program is None or not program.is_current():
                 for old in list(self.programs)[: 1 - KEPT]:
                     del self.programs[old]
-                setup = Setup(batch, self.groups[0][1][0].context.dtype, self.training)
+                setup = Setup(batch, self.groups[0].layers[0].context.dtype, self.training)
                 program = Program(self.groups, setup, threads)
             self.programs[batch] = program
             fill(program.inputs, inputs)

@@ -16,6 +16,7 @@ from cnnlib.engines.compiled.machine.compiler import Tile
 from cnnlib.engines.compiled.machine.memory import lanes, table
 from cnnlib.engines.compiled.machine.schedule import Schedule
 from cnnlib.engines.compiled.machine.tiles import (
+    ask_for,
     for_each_row,
     for_each_vector,
     shape_of,
@@ -23,7 +24,13 @@ from cnnlib.engines.compiled.machine.tiles import (
     store_tile,
     sum_products,
 )
-from cnnlib.engines.compiled.machine.vectors import REGISTERS, VECTOR_BYTES, Pointer
+from cnnlib.engines.compiled.machine.vectors import (
+    REGISTERS,
+    VECTOR_BYTES,
+    Pointer,
+    further,
+    lanes_of,
+)
 
 WIDEST = 8
 TILES = [(6, 4), (8, 3), (5, 5), (9, 2), (8, 2), (9, 1), (1, WIDEST)]
@@ -33,6 +40,8 @@ if REGISTERS < 32:
 
 PANEL_BYTES = 32 * 1024
 """How much of the right-hand matrix is used at a time, so that it stays in the nearest cache."""
+NEAR_BYTES = 1024 * 1024
+"""A product whose matrices are larger than this asks for its numbers before it needs them."""
 
 
 class Matrix(NamedTuple):
@@ -76,7 +85,7 @@ def dense_product(
     left_rows: Pointer,
     left_columns: Pointer,
     right: Pointer,
-    right_stride: int,
+    stride: int,
     out: Pointer,
     out_rows: Pointer,
     out_spans: Pointer,
@@ -86,30 +95,59 @@ def dense_product(
     depth: int,
     vectors: int,
     panel: int,
+    stack: tuple[int, int, int, int],
+    far: bool | None,
 ) -> None:
-    down, across = shape_of(blank)
-    for first in range(0, depth, panel):
-        end, adding = min(first + panel, depth), add + first > 0
-        for vector in range(0, vectors, across):
-            rights = side_by_side(blank, right, vector)
-            for row in range(0, rows, down):
-                lefts = for_each_row(blank, left, left_rows, row)
-                tile = sum_products(blank, lefts, left_columns, rights, right_stride, first, end)
-                outs = for_each_row(blank, out, out_rows, row)
-                store_tile(tile, outs, rows - row, out_spans, vector, start, adding)
+    (down, across), width = shape_of(blank), lanes_of(right)
+    for _ in range(stack[0]):
+        for first in range(0, depth, panel):
+            end, adding = min(first + panel, depth), add + first > 0
+            for vector in range(0, vectors, across):
+                rights = side_by_side(blank, right, vector)
+                for row in range(0, rows, down):
+                    lefts = for_each_row(blank, left, left_rows, row)
+                    given = blank, lefts, left_columns, rights, stride, first, end
+                    if far is None:
+                        tile = sum_products(*given, None)
+                    else:  # Ask for the outputs, the next rows, and a strip of the next panel.
+                        outs = for_each_row(blank, out, out_rows, row)
+                        for v in range(vector, min(vector + across, vectors)):
+                            ask_for(outs, out_spans[2 * v])
+                        if vector == 0:
+                            lefts = for_each_row(blank, left, left_rows, min(row + down, rows))
+                            for k in range(first, end, width):
+                                ask_for(lefts, left_columns[k])
+                        beside = vector + across < vectors
+                        onward = (vector + across) * width if beside else panel * stride
+                        strip = further(right, onward + row // down % across * width)
+                        tile = sum_products(*given, strip)
+                    outs = for_each_row(blank, out, out_rows, row)
+                    store_tile(tile, outs, rows - row, out_spans, vector, start, adding)
+        left, right, out = further(left, stack[1]), further(right, stack[2]), further(out, stack[3])
 
 
 def multiply(
-    schedule: Schedule, left: Matrix, right: Array, out: Matrix, start: Array | None = None
+    schedule: Schedule,
+    left: Matrix,
+    right: Array,
+    out: Matrix,
+    start: Array | None = None,
+    stack: tuple[int, ...] = (1, 0, 0, 0),
 ) -> None:
-    """Set out = start + left @ right, where `start` is one row. With no start, add to `out`."""
+    """Set out = start + left @ right, where `start` is one row. With no start, add to `out`.
+
+    `stack` is how many such products to make, and how far left, right and out move on each time.
+    """
     rows, depth, vectors = len(left.rows), len(left.columns), len(out.columns)
     tile = best_tile(right.dtype, rows, vectors)
     panels = math.ceil(depth * tile.vectors * VECTOR_BYTES / PANEL_BYTES)
     stride = right.strides[0] // right.itemsize
     beginning = (out.data, True) if start is None else (start, False)
     sizes = rows, depth, vectors, math.ceil(depth / panels)
-    schedule.call(dense_product, tile, *left, right, stride, *out, *beginning, *sizes)
+    columns = vectors * lanes(right.dtype)
+    numbers = stack[0] * (rows * depth + depth * columns + rows * columns)
+    far = numbers * right.itemsize > NEAR_BYTES or None
+    schedule.call(dense_product, tile, *left, right, stride, *out, *beginning, *sizes, stack, far)
 
 
 class Lists(NamedTuple):
@@ -142,7 +180,9 @@ def sparse_product(
         rights = for_each_vector(blank, right, right_columns, vector)
         for row in range(rows):
             if ends[row] > row * room:
-                tile = sum_products(blank, (values,), 1, rights, offsets, row * room, ends[row])
+                tile = sum_products(
+                    blank, (values,), 1, rights, offsets, row * room, ends[row], None
+                )
                 outs = for_each_row(blank, out, out_rows, row)
                 store_tile(tile, outs, 1, out_spans, vector, out, True)
 

@@ -35,10 +35,12 @@ def activate_and_pool(
     constants: tuple[float, ...],
     outputs: Pointer,
     places: Pointer,
+    carried: Pointer | None,
+    carried_places: Pointer,
     winners: Pointer | None,
     winning_totals: Pointer | None,
 ) -> None:
-    """Keep the largest function(normalised total) in each window, and note where it was."""
+    """Keep the largest function(normalised total + carried) in each window, and note its place."""
     zero = zeros(totals)
     for channel in range(0, channels, lanes_of(totals)):
         width = channels - channel
@@ -53,6 +55,8 @@ def activate_and_pool(
                     total = value = load(totals, cells[cell] + channel, width)
                     if norm is not None:
                         value = (total - mean) * scale + bias
+                    if carried is not None:
+                        value += load(carried, carried_places[window] + channel, width)
                     value = function(value, *constants)
                     better = beats(value, best)
                     best, winner = where(better, value, best), where(better, number, winner)
@@ -77,8 +81,10 @@ def apply_slope(
     sums: Pointer,
     norm: Pointer | None,
     winning_totals: Pointer | None,
+    carried: Pointer | None,
+    carried_places: Pointer,
 ) -> None:
-    """Go back through the activation, into `gradients`, shaped (windows, channels).
+    """Go back through the activation, into `gradients`, shaped (windows, channels), and `carried`.
 
     Add Σ gradient to one row of `sums` and, given `norm`, Σ gradient × (z − mean) to the next.
     """
@@ -90,6 +96,8 @@ def apply_slope(
             gradient = load(output_gradient, at, width)
             gradient *= slope(load(outputs, at, width), *constants)
             store(gradients, packed, width, gradient)
+            if carried is not None:
+                store(carried, carried_places[window] + channel, width, gradient)
             plain += gradient
             if norm is not None:
                 mean = load(norm, MEAN * channels + channel, width)

@@ -54,10 +54,15 @@ class Schedule:
         row = [0]
         row[0] = compiled(kernel, encode(arguments, row)).address
         self._part.append(row + [0] * (ROW - len(row)))
+        self._keep(arguments)
+
+    def _keep(self, arguments: tuple[Any, ...]) -> None:
         for argument in arguments:
             if isinstance(argument, np.ndarray):
                 owner = argument.base if isinstance(argument.base, np.ndarray) else argument
                 self._kept[id(owner)] = owner
+            elif type(argument) is tuple:
+                self._keep(argument)
 
     def then(self, step: Callable[[], None]) -> None:
         """Add a step in Python, after all the phases so far."""

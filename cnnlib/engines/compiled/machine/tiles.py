@@ -15,6 +15,7 @@ from cnnlib.engines.compiled.machine.vectors import (
     INT64,
     VectorType,
     call_llvm,
+    prefetch,
     read,
     repeat,
     whole_or_masked,
@@ -42,7 +43,7 @@ def shape_of(typing: Any, tile: Any) -> Any:
     return types.UniTuple(types.int64, 2)(tile), emit
 
 
-def _look_up(builder: Any, table: Any, first: Any, step: int = 0) -> Any:
+def look_up(builder: Any, table: Any, first: Any, step: int = 0) -> Any:
     return builder.load(builder.gep(table, [builder.add(first, INT64(step))]))
 
 
@@ -51,7 +52,7 @@ def _pointers(count: int, tile: Any, array: Any, table: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         _, base, offsets, first = values
-        pointers = [builder.gep(base, [_look_up(builder, offsets, first, i)]) for i in range(count)]
+        pointers = [builder.gep(base, [look_up(builder, offsets, first, i)]) for i in range(count)]
         return cgutils.pack_array(builder, pointers)
 
     return types.UniTuple(array, count)(tile, array, table, types.int64), emit
@@ -92,18 +93,19 @@ def _never_unroll(builder: Any, branch: Any) -> None:
 
 @intrinsic
 def sum_products(
-    typing: Any, tile: Any, lefts: Any, i: Any, rights: Any, j: Any, first: Any, end: Any
+    typing: Any, tile: Any, lefts: Any, i: Any, rights: Any, j: Any, first: Any, end: Any, soon: Any
 ) -> Any:
     """Add up, for k from `first` up to `end`, which must be larger:
 
         tile[row, vector] += lefts[row][i(k)] × the vector at rights[vector][j(k)]
 
-    Each of i and j is a table, for table[k], or a stride, for stride × k.
+    Each of i and j is a table, for table[k], or a stride, for stride × k. Unless it is None,
+    soon[j(k)] is asked for on the way, so that it is in cache when a later tile wants it.
     """
     kind = tile.vector
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        totals, left, left_steps, right, right_steps, start, stop = values
+        totals, left, left_steps, right, right_steps, start, stop, later = values
         before, loop, after = builder.block, *(builder.append_basic_block() for _ in range(2))
         builder.branch(loop)
         builder.position_at_end(loop)
@@ -111,9 +113,11 @@ def sum_products(
         k.add_incoming(start, before)
         so_far.add_incoming(totals, before)
         left_at, right_at = (
-            builder.mul(steps, k) if steps.type == INT64 else _look_up(builder, steps, k)
+            builder.mul(steps, k) if steps.type == INT64 else look_up(builder, steps, k)
             for steps in (left_steps, right_steps)
         )
+        if soon != types.none:
+            prefetch(builder, builder.gep(later, [right_at]))
         starts = [builder.gep(p, [right_at]) for p in cgutils.unpack_tuple(builder, right)]
         vectors, totals = [read(builder, kind, start) for start in starts], so_far
         for row, pointer in enumerate(cgutils.unpack_tuple(builder, left)):
@@ -131,7 +135,18 @@ def sum_products(
         return totals
 
     given = (types.unliteral(argument) for argument in (tile, lefts, i, rights, j))
-    return tile(*given, types.int64, types.int64), emit
+    return tile(*given, types.int64, types.int64, soon), emit
+
+
+@intrinsic
+def ask_for(typing: Any, rows: Any, at: Any) -> Any:
+    """Start fetching row[at], for each of a tile's rows."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        for row in cgutils.unpack_tuple(builder, values[0]):
+            prefetch(builder, builder.gep(row, [values[1]]))
+
+    return types.void(rows, types.int64), emit
 
 
 @intrinsic
@@ -147,7 +162,7 @@ def store_tile(
         totals, pointers, count, table, first_span, start_row, adding = values
         for vector in range(tile.vectors):
             pair = builder.mul(builder.add(first_span, INT64(vector)), INT64(2))
-            at, width = (_look_up(builder, table, pair, i) for i in (0, 1))
+            at, width = (look_up(builder, table, pair, i) for i in (0, 1))
 
             def column(mask: Any, vector: int = vector, at: Any = at) -> None:
                 for row, out in enumerate(cgutils.unpack_tuple(builder, pointers)):

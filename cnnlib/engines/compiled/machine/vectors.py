@@ -94,6 +94,14 @@ def write(builder: Any, vector: Any, address: Any, mask: Any = None) -> None:
         call_llvm(builder, name, ir.VoidType(), vector, address, INT32(4), mask)
 
 
+def prefetch(builder: Any, address: Any) -> None:
+    """Ask for some memory that will soon be wanted. This is only a hint, so any address is safe."""
+    arguments = builder.bitcast(address, cgutils.voidptr_t), INT32(0), INT32(2), INT32(1)
+    signature = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    hint = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(hint, arguments)
+
+
 def whole_or_masked(builder: Any, width: Any, lanes: int, emit: Callable[[Any], object]) -> None:
     """Write two forms of some code, as masks are slow on some processors and seldom needed."""
     with builder.if_else(builder.icmp_signed(">=", width, INT64(lanes))) as (whole, part):
@@ -107,6 +115,14 @@ def whole_or_masked(builder: Any, width: Any, lanes: int, emit: Callable[[Any], 
 def lanes_of(typing: Any, pointer: Any) -> Any:
     """Count how many of an array's numbers fit in a vector."""
     return types.int64(pointer), lambda *_: INT64(VectorType(pointer.dtype).lanes)
+
+
+@intrinsic
+def further(typing: Any, pointer: Any, count: Any) -> Any:
+    """Point `count` numbers further on in an array."""
+    return pointer(pointer, types.int64), lambda _, builder, __, given: builder.gep(
+        given[0], given[1:]
+    )
 
 
 @intrinsic

@@ -27,6 +27,8 @@ class Maps:
         self.height, self.width = math.prod(shape[1:-1]), math.prod(shape[1:][-1:])
         padded = self.height + 2 * border[0], self.width + 2 * border[1]
         self.values = buffer((batch, *padded, self.channels), dtype)
+        self.last_reader = 0
+        """The id of the stage that begins the gradient. Any other reader adds to it."""
 
     @functools.cached_property
     def gradient(self) -> Array:
@@ -66,6 +68,11 @@ def tiles(window: Window, height: int, width: int) -> bool:
     return apart and height % window.size[0] == width % window.size[1] == 0
 
 
+def window_of(pool: Any) -> Window:
+    """Return a pooling layer's window. A global pool's is the whole image."""
+    return Window.of(pool.input_shape[1:]) if pool.kind == "GlobalAvgPool2D" else pool.window
+
+
 ORDERS = {1: (0,), 2: (1, 0), 4: (2, 3, 1, 0)}
 """How parameters lie in memory, by their number of axes: always with the outputs last."""
 
@@ -89,9 +96,16 @@ class Setup:
     training: bool
     borrowed: list[tuple[dict[str, Any], str, Array]] = field(default_factory=list)
     gradients: list[tuple[Any, Array]] = field(default_factory=list)
+    shared: dict[tuple[str, Shape], Array] = field(default_factory=dict)
 
     def buffer(self, *shape: int) -> Array:
         return buffer(shape, self.dtype)
+
+    def scratch(self, name: str, *shape: int) -> Array:
+        """Return room that any stage may overwrite, by asking for the same name and shape."""
+        if (name, shape) not in self.shared:
+            self.shared[name, shape] = self.buffer(*shape)
+        return self.shared[name, shape]
 
     def borrow(self, holder: dict[str, Any], key: str) -> Array:
         """Return an array of a layer's, in the kernels' order. It is shared, not copied."""
@@ -113,10 +127,18 @@ class Setup:
 
 
 class Stage(ABC):
-    """A few layers that are computed together, from one Maps to the next."""
+    """A few layers that are computed together, from one Maps to the next.
 
-    def __init__(self, layers: list[Any], inputs: Maps, outputs: Maps, setup: Setup) -> None:
+    A stage that ends a residual block also adds `carried`, which the block's shortcut gave.
+    """
+
+    def __init__(
+        self, layers: list[Any], inputs: Maps, outputs: Maps, carried: Maps | None, setup: Setup
+    ) -> None:
         self.layers, self.inputs, self.outputs, self.setup = layers, inputs, outputs, setup
+        self.carried = carried
+        for maps in filter(None, (inputs, carried)):
+            maps.last_reader = id(self)
         self.prepare()
 
     @abstractmethod

@@ -1,6 +1,5 @@
-"""A convolution, with whatever BatchNorm, activation and max pool follow it."""
+"""A convolution, with whatever BatchNorm, residual sum, activation and max pool follow it."""
 
-import functools
 import math
 from collections.abc import Iterator
 
@@ -27,12 +26,9 @@ class Convolution(Stage):
     that the pool would ignore is never computed.
     """
 
-    grain = 1
-    """A piece is a multiple of this many windows."""
-
     def prepare(self) -> None:
         layer, setup, inputs = self.layers[0], self.setup, self.inputs
-        self.finish = finish = Finish(self.layers[1:], self.outputs, setup)
+        self.finish = finish = Finish(self.layers[1:], self.outputs, self.carried, setup)
         self.filters, rows, columns = layer.output_shape
         (self.height, width), (down, across) = layer.size, layer.stride
         # A patch is `height` runs of neighbouring numbers, one from each of its rows of pixels.
@@ -40,7 +36,7 @@ class Convolution(Stage):
         self.cells = table(
             (np.arange(self.height)[:, None] * self.line + np.arange(self.run)).ravel()
         )
-        corners = inputs.grid()[:, : rows * down : down, : columns * across : across]
+        corners = self.padded_grid()[:, : rows * down : down, : columns * across : across]
         self.corners = cells_of(corners, finish.window).ravel()
 
         shape = len(self.cells), self.filters
@@ -53,13 +49,30 @@ class Convolution(Stage):
         # Only a norm needs every total at once.
         self.totals = setup.buffer(len(self.corners), self.filters) if finish.measuring else None
 
+    def padded_grid(self) -> Array:
+        """Return the offsets of the padded inputs. Another reader may have a wider border."""
+        grid, (top, left) = (
+            self.inputs.grid(),
+            np.subtract(self.inputs.border, self.layers[0].padding),
+        )
+        return grid[:, top : grid.shape[1] - top, left : grid.shape[2] - left]
+
+    def pieces(self, schedule: Schedule, whole_images: bool = False) -> Iterator[tuple[int, slice]]:
+        """Begin a phase, and yield each part and piece of the windows.
+
+        Patches overlap, so a thread that adds to the inputs' gradient must have whole images.
+        """
+        finish = self.finish
+        grain = finish.per_image if whole_images else 1
+        return schedule.share(finish.windows, self.cycles, grain, finish.chunk)
+
     def patches(self, piece: slice) -> Matrix:
         return Matrix(self.inputs.values, self.corners[self.finish.pixels(piece)], self.cells)
 
     def scratch(self, schedule: Schedule) -> list[Array]:
         """Make room for one piece of totals on each thread."""
         parts = range(schedule.team.threads)
-        return [self.setup.buffer(len(self.pixels), self.filters) for _ in parts]
+        return [self.setup.scratch(f"totals {i}", len(self.pixels), self.filters) for i in parts]
 
     def begin_forward(self, schedule: Schedule) -> None:
         """Do whatever `convolve` needs done once in each pass."""
@@ -70,38 +83,33 @@ class Convolution(Stage):
 
     def forward(self, schedule: Schedule) -> None:
         finish, norm = self.finish, self.finish.norm
-        share = functools.partial(
-            schedule.share, finish.windows, grain=self.grain, chunk=finish.chunk
-        )
         self.begin_forward(schedule)
         if norm is not None and self.totals is not None:
-            norm.expect(finish.windows // finish.chunk + schedule.team.threads)
-            for part, piece in share(self.cycles):
+            norm.expect(len(list(self.pieces(Schedule(schedule.team)))))
+            for part, piece in self.pieces(schedule):
                 self.convolve(schedule, part, piece, self.totals[finish.pixels(piece)])
                 norm.measure(schedule, self.totals[finish.pixels(piece)])
             norm.set(schedule)
-            for _, piece in share(finish.cycles):
+            for _, piece in self.pieces(schedule):
                 finish.forward(schedule, piece, self.totals[finish.pixels(piece)], self.pixels)
             return
         if norm is not None:
             norm.set(schedule)
         scratch = self.scratch(schedule)
-        for part, piece in share(self.cycles):
+        for part, piece in self.pieces(schedule):
             self.convolve(schedule, part, piece, scratch[part])
             finish.forward(schedule, piece, scratch[part], self.pixels)
 
     def backward(self, schedule: Schedule, to_inputs: bool) -> None:
         finish = self.finish
         finish.begin_backward(schedule, self.totals)
-        # Patches overlap, so a thread that adds to the inputs' gradient must have whole images.
-        grain = finish.per_image if to_inputs else self.grain
         turned = self.turn_weight(schedule) if to_inputs else None
-        if to_inputs:
+        if to_inputs and self.inputs.last_reader == id(self):
             clear(schedule, self.inputs.gradient)
         if finish.norm is None and finish.winners is not None and self.sparse_is_quicker():
-            self.backward_sparse(schedule, finish.winners, turned, grain)
+            self.backward_sparse(schedule, finish.winners, turned)
         else:
-            self.backward_dense(schedule, turned, grain)
+            self.backward_dense(schedule, turned)
         if finish.norm is None:  # A norm takes away the mean, and the bias with it.
             add_up(schedule, self.bias_gradient[None], finish.sums[:, :1])
 
@@ -128,11 +136,11 @@ class Convolution(Stage):
         return turned
 
     def gradients_of_totals(
-        self, schedule: Schedule, grain: int
+        self, schedule: Schedule, whole_images: bool
     ) -> Iterator[tuple[int, slice, Array]]:
         """Begin a phase, and yield each part and piece, with the gradient of the piece's totals."""
         finish, scratch = self.finish, self.scratch(schedule)
-        for part, piece in schedule.share(finish.windows, self.cycles, grain, finish.chunk):
+        for part, piece in self.pieces(schedule, whole_images):
             gradient = finish.apply_slope(schedule, part, piece)
             if finish.size > 1 or finish.norm is not None:
                 totals = None if self.totals is None else self.totals[finish.pixels(piece)]
@@ -140,28 +148,26 @@ class Convolution(Stage):
                 gradient = scratch[part]
             yield part, piece, gradient
 
-    def backward_dense(self, schedule: Schedule, turned: Array | None, grain: int) -> None:
+    def backward_dense(self, schedule: Schedule, turned: Array | None) -> None:
         """weight's gradient = patches.T @ gradient, and patches' gradient = gradient @ weight.T."""
-        parts = schedule.parts(self.finish.windows, self.cycles, grain)
-        shares = self.setup.buffer(parts, *self.weight.shape)
-        clear(schedule, shares)
+        shares, parts = self.setup.scratch("shares", schedule.team.threads, *self.weight.shape), 0
         share, filters = as_out(shares[0]), table(np.arange(self.filters))
-        for part, piece, gradient in self.gradients_of_totals(schedule, grain):
-            patches = self.patches(piece)
-            multiply(schedule, patches.T, gradient, share._replace(data=shares[part]))
+        zeros = self.setup.buffer(self.filters)
+        for part, piece, gradient in self.gradients_of_totals(schedule, turned is not None):
+            patches, start, parts = self.patches(piece), None if part < parts else zeros, part + 1
+            multiply(schedule, patches.T, gradient, share._replace(data=shares[part]), start)
             if turned is not None:
                 left = Matrix(gradient, self.pixels[: len(patches.rows)], filters)
                 out = Matrix(self.inputs.gradient, patches.rows, self.across_patch)
                 multiply(schedule, left, turned, out)
-        add_up(schedule, self.weight_gradient, shares)
+        add_up(schedule, self.weight_gradient, shares[:parts])
 
-    def backward_sparse(
-        self, schedule: Schedule, winners: Array, turned: Array | None, grain: int
-    ) -> None:
+    def backward_sparse(self, schedule: Schedule, winners: Array, turned: Array | None) -> None:
         """The same two products, with the zeros that the pool and ReLU made left out."""
         finish, dtype, filters = self.finish, self.setup.dtype, self.filters
         fitting = math.ceil(SPARSE_BYTES * finish.windows / self.inputs.values.nbytes)
         chunk = min(finish.chunk, max(fitting, 16))
+        grain = 1 if turned is None else finish.per_image
         parts = schedule.parts(finish.windows, self.cycles, grain)
         shares, view = self.by_filter(parts)
         clear(schedule, shares)

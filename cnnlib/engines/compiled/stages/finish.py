@@ -1,4 +1,4 @@
-"""BatchNorm, an activation and a max pool, in one pass. Any of the three may be missing."""
+"""BatchNorm, a residual sum, an activation and a max pool, in one pass. Any may be missing."""
 
 from typing import Any
 
@@ -8,12 +8,13 @@ from cnnlib.arrays import Array
 from cnnlib.engines.compiled.kernels import windows as kernels
 from cnnlib.engines.compiled.kernels.moves import clear
 from cnnlib.engines.compiled.machine.compiler import Kernel
+from cnnlib.engines.compiled.machine.memory import table
 from cnnlib.engines.compiled.machine.schedule import Schedule
-from cnnlib.engines.compiled.stages.base import Maps, Setup
+from cnnlib.engines.compiled.stages.base import Maps, Setup, window_of
 from cnnlib.shapes import Window
 
 ACTIVATIONS = ("Identity", "ReLU", "LeakyReLU", "Tanh", "Sigmoid")
-POOLS = ("MaxPool2D", "SumPool2D", "AvgPool2D")
+POOLS = ("MaxPool2D", "SumPool2D", "AvgPool2D", "GlobalAvgPool2D")
 CHUNK_BYTES = 48 * 1024
 """About how many totals are made at a time, so that they are still in cache when next needed."""
 
@@ -83,8 +84,12 @@ class Finish:
     It works on a piece at a time: a slice of all the batch's windows.
     """
 
-    def __init__(self, layers: list[Any], outputs: Maps, setup: Setup) -> None:
+    def __init__(
+        self, layers: list[Any], outputs: Maps, carried: Maps | None, setup: Setup
+    ) -> None:
         self.outputs, self.setup, self.channels = outputs, setup, outputs.channels
+        self.carried, self.places = carried, outputs.places
+        self.carried_places = None if carried is None else carried.places
         self.window, self.norm = Window.of(1), None
         self.function: Kernel = unchanged
         self.slope: Kernel = level
@@ -93,7 +98,7 @@ class Finish:
             if layer.kind == "BatchNorm":
                 self.norm = Norm(layer, setup)
             elif layer.kind in POOLS:
-                self.window = layer.window
+                self.window = window_of(layer)
             elif layer.kind in ACTIVATIONS:
                 self.function, self.slope = layer.function, layer.slope
                 self.constants = layer.constants
@@ -110,12 +115,19 @@ class Finish:
         self.winners = setup.buffer(*each) if contested else None
         self.winning_totals = setup.buffer(*each) if self.measuring and self.size > 1 else None
 
+    def reorder(self, order: Array, chunk: int) -> None:
+        """List the windows in another order, and take at most `chunk` of them at a time."""
+        self.places, self.chunk = table(self.places[order]), chunk
+        if self.carried_places is not None:
+            self.carried_places = table(self.carried_places[order])
+
     def forward(self, schedule: Schedule, piece: slice, totals: Array, cells: Array) -> None:
         schedule.call(
             kernels.activate_and_pool,
             *(totals, cells, piece.stop - piece.start, self.size, self.channels),
             *(self.rows, self.function, self.constants),
-            *(self.outputs.values, self.outputs.places[piece]),
+            *(self.outputs.values, self.places[piece]),
+            *(self.carried and self.carried.values, part_of(self.carried_places, piece)),
             *(part_of(self.winners, piece), part_of(self.winning_totals, piece)),
         )
 
@@ -134,13 +146,18 @@ class Finish:
     def apply_slope(
         self, schedule: Schedule, part: int, piece: slice, winning_totals: Array | None = None
     ) -> Array:
-        """Go back through the activation, and return the gradient of each window's winner."""
+        """Go back through the activation, and return the gradient of each window's winner.
+
+        That is also the gradient of what a shortcut carried.
+        """
         outputs, count = self.outputs, piece.stop - piece.start
+        carried = self.carried if winning_totals is None else None
         schedule.call(
             kernels.apply_slope,
-            *(outputs.values, outputs.gradient, outputs.places[piece], count, self.channels),
+            *(outputs.values, outputs.gradient, self.places[piece], count, self.channels),
             *(self.slope, self.constants, self.gradients[part], self.sums[part]),
             *(None if winning_totals is None else self.rows, winning_totals),
+            *(carried and carried.gradient, carried and part_of(self.carried_places, piece)),
         )
         return self.gradients[part][:count]
 

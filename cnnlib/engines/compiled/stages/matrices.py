@@ -22,6 +22,14 @@ def as_out(array: Array) -> Matrix:
     return Matrix(array, _steps(array, 0), spans(array.dtype, array.shape[1]))
 
 
+def stacked_product(
+    schedule: Schedule, left: Array, right: Array, out: Array, start: Array | None
+) -> None:
+    """Add one call that sets out[i] = start + left[i] @ right[i] for each i, or adds to `out`."""
+    steps = (array.strides[0] // array.itemsize for array in (left, right, out))
+    multiply(schedule, as_left(left[0]), right[0], as_out(out[0]), start, (len(out), *steps))
+
+
 def product(
     schedule: Schedule, left: Array, right: Array, out: Array, start: Array | None = None
 ) -> None:

@@ -1,7 +1,5 @@
 """The stages that have no product in them."""
 
-import math
-
 from cnnlib.arrays import Array
 from cnnlib.engines.compiled.kernels import windows as kernels
 from cnnlib.engines.compiled.kernels.moves import clear, copy
@@ -38,7 +36,7 @@ class Finishing(Stage):
     """BatchNorm, an activation or a max pool that no convolution has taken with it."""
 
     def prepare(self) -> None:
-        self.finish = Finish(self.layers, self.outputs, self.setup)
+        self.finish = Finish(self.layers, self.outputs, self.carried, self.setup)
         self.cells = cells_of(self.inputs.grid(), self.finish.window)
         self.totals = self.inputs.values.reshape(-1, self.inputs.channels)
 
@@ -78,8 +76,8 @@ class SumPool(Finishing):
 
     def prepare(self) -> None:
         (layer,) = self.layers
-        self.factor = 1 / math.prod(layer.size) if layer.kind == "AvgPool2D" else 1.0
         super().prepare()
+        self.factor = 1.0 if layer.kind == "SumPool2D" else 1 / self.finish.size
         self.finish.slope, self.finish.constants = fixed_slope, (self.factor,)
 
     def forward(self, schedule: Schedule) -> None:

@@ -1,170 +1,289 @@
-"""Winograd's convolution, for filters three rows high: half the multiplications.
+"""Winograd's convolution, for 3×3 filters: a quarter of the multiplications.
 
-Four rows of output depend on six rows of input, through 4 × 3 products of a row of pixels and a
-row of the filters. Six products are enough, of the right mixtures of those rows:
+A 4×4 square of outputs depends on a 6×6 square of inputs, through 16 × 9 products for each channel
+and filter. 36 are enough, of the right mixtures. If mix(M, square) is M @ square @ M.T, then
 
-    outputs = MIX_PRODUCTS @ [(MIX_INPUTS @ inputs)[i] ∗ (MIX_FILTERS @ filters)[i] for each i]
+    outputs = mix(MIX_PRODUCTS, mix(MIX_INPUTS, inputs) × mix(MIX_FILTERS, filter))
 
-The mixing treats the rows as coefficients of polynomials, and evaluates them at 0, ±1, ±2 and ∞.
-Each ∗ is a convolution one row high. Backward, each step is undone by its transpose.
+The mixing treats rows and columns as coefficients of polynomials, and evaluates those at `POINTS`
+and ∞. Summed over the channels, the × is 36 matrix products. Backward, each step is undone by its
+transpose. The filters are mixed afresh in every pass, so no change to them is ever missed.
 """
 
-from typing import Any
+import math
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from cnnlib.arrays import Array
-from cnnlib.engines.compiled.kernels.moves import clear, copy, fill_with_zeros
-from cnnlib.engines.compiled.kernels.products import Matrix, multiply, spans
-from cnnlib.engines.compiled.machine.memory import as_buffer, lanes, table
+from cnnlib.engines.compiled.kernels.moves import copy
+from cnnlib.engines.compiled.kernels.squares import mix_squares
+from cnnlib.engines.compiled.machine.compiler import Mixer
+from cnnlib.engines.compiled.machine.memory import lanes, table
 from cnnlib.engines.compiled.machine.schedule import Schedule
 from cnnlib.engines.compiled.stages.base import cells_of, tiles
 from cnnlib.engines.compiled.stages.convolution import Convolution
-from cnnlib.engines.compiled.stages.matrices import as_left, as_out, product
+from cnnlib.engines.compiled.stages.matrices import stacked_product
+from cnnlib.shapes import Window
 
-MIX_INPUTS = np.array(
-    [
-        [4, 0, -5, 0, 1, 0],
-        [0, -4, -4, 1, 1, 0],
-        [0, 4, -4, -1, 1, 0],
-        [0, -2, -1, 2, 1, 0],
-        [0, 2, -1, -2, 1, 0],
-        [0, 4, 0, -5, 0, 1],
-    ]
+SIDE, MIXTURES = 4, 36
+POINTS = np.array([0, 0.625, -0.625, 1.5, -1.5])
+"""These lose fewer digits to rounding than 0, ±1 and ±2 do."""
+_OTHERS = [np.poly(np.delete(POINTS, i)) for i in range(len(POINTS))]
+MIX_INPUTS = np.array([*(np.append(other[::-1], 0) for other in _OTHERS), np.poly(POINTS)[::-1]])
+MIX_FILTERS = np.array(
+    [*(p ** np.arange(3) / np.polyval(other, p) for p, other in zip(POINTS, _OTHERS)), [0, 0, 1]]
 )
-MIX_FILTERS = (
-    np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
-)
-MIX_PRODUCTS = np.array(
-    [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]]
-)
-STRIP, MIXTURES = MIX_PRODUCTS.shape
+MIX_PRODUCTS = np.vstack([np.vander(POINTS, SIDE, increasing=True), [0, 0, 0, 1]]).T
 
-PATCHES = 96
-"""About how many patches go into each product."""
+CHUNK = 24
+"""How many squares go through the steps together."""
+BLOCK = 64
+"""How many channels, by as many filters, are mixed at a time when all would not stay in cache."""
+
+
+def count_squares(layer: Any) -> int:
+    """Count the squares that cover one example's outputs."""
+    return math.prod(-(-length // SIDE) for length in layer.output_shape[1:])
 
 
 def suits(layers: list[Any], batch: int) -> bool:
-    """Say whether a stage divides into strips, and has enough work to pay for the mixing."""
+    """Say whether a stage divides into squares, and saves more than the mixing costs."""
     first, last = layers[0], layers[-1]
-    filters, rows, columns = first.output_shape
-    if (first.size[0], first.stride[0], rows % STRIP) != (3, 1, 0):
+    if (first.size, first.stride) != ((3, 3), (1, 1)):
         return False
-    if last.kind == "MaxPool2D" and not tiles(last.window, STRIP, columns):
+    if last.kind == "MaxPool2D" and not tiles(last.window, SIDE, SIDE):
         return False
-    depth = first.size[1] * first.input_shape[0]
-    return bool(depth >= 96 and filters >= 32 and batch * rows * columns >= 256)
+    channels, (filters, rows, columns) = first.input_shape[0], first.output_shape
+    squares = batch * count_squares(first)
+    saved = (9 * batch * rows * columns - MIXTURES * squares) * channels * filters
+    # What mixing was measured to cost, in multiply-adds. A small gain is not worth compiling for.
+    return bool(saved > 600 * squares * (channels + filters) + 400 * channels * filters + 10**6)
+
+
+def is_wide(layer: Any, batch: int) -> bool:
+    """Say whether the mixed filters would burden the cache more than the mixed squares."""
+    channels, filters = layer.input_shape[0], layer.filters
+    squares = batch * count_squares(layer) * (channels + filters)
+    return bool(filters > BLOCK and channels * filters > min(squares, 4 * BLOCK * BLOCK))
+
+
+class Squares(NamedTuple):
+    """Squares of pixels in an array. `cells` has a row of offsets for each, or −1 for no pixel."""
+
+    data: Array
+    cells: Array
 
 
 class Winograd(Convolution):
-    """A piece is some whole strips of four rows, and its totals lie row by row."""
+    """All the filters are mixed first. Then a few squares at a time go through every step.
+
+    The windows are listed square by square, so a piece holds whole squares.
+    """
 
     def prepare(self) -> None:
         super().prepare()
-        layer, finish, inputs = self.layers[0], self.finish, self.inputs
-        _, rows, self.columns = layer.output_shape
-        self.grain = STRIP * self.columns // finish.size
-        self.strips = min(-(-PATCHES // self.columns), finish.windows // self.grain)
-        finish.chunk = self.strips * self.grain
-        grid = np.arange(finish.chunk * finish.size).reshape(1, -1, self.columns) * self.filters
-        self.pixels = cells_of(grid, finish.window).ravel()
+        layer, finish, outputs = self.layers[0], self.finish, self.outputs
+        self.channels, self.kernel = self.inputs.channels, self.weight.reshape(9, -1, self.filters)
+        down, across = finish.window.size
+        rows, columns = outputs.height * down, outputs.width * across
 
-        self.tops = (inputs.grid()[:, :rows:STRIP, 0].ravel() // self.line).tolist()
-        """The row of the inputs at which each strip begins."""
-        across = np.arange(self.columns) * layer.stride[1] * inputs.channels
-        self.row_corners = table((np.arange(self.strips)[:, None] * self.line + across).ravel())
-        self.row_cells = table(np.arange(self.run))
-        self.product_rows = table(np.arange(len(self.row_corners)) * self.filters)
-        self.zeros = self.setup.buffer(max(self.line, self.columns * self.filters))
-        self.mixers: dict[tuple[bytes, int], tuple[Matrix, Matrix]] = {}
+        def cut(grid: Array, size: int) -> Array:
+            overhang = (0, 0), (0, -rows % SIDE), (0, -columns % SIDE)
+            return cells_of(np.pad(grid, overhang, constant_values=-1), Window.of(size, SIDE))
 
-    def constant(self, matrix: Array) -> Array:
-        return as_buffer(matrix, self.setup.dtype)
+        self.input_cells = cut(self.padded_grid()[:, : rows + 2, : columns + 2], SIDE + 2)
+        self.squares = len(self.input_cells)
+        numbers = np.arange(self.setup.batch * rows * columns).reshape(-1, rows, columns)
+        pixels, windows = cut(numbers, SIDE), cells_of(numbers, finish.window)
+        square_of, total_of = np.zeros((2, numbers.size), np.int64)
+        square_of[pixels[pixels >= 0]] = np.nonzero(pixels >= 0)[0]
+        order = np.argsort(square_of[windows[:, 0]], kind="stable")
+        total_of[windows[order].ravel()] = numbers.ravel()
+        self.total_cells = np.where(pixels >= 0, total_of[pixels], -1)
+        self.starts = np.append(0, (pixels >= 0).sum(axis=1).cumsum() // finish.size).tolist()
+        """The number of each square's first window."""
+
+        self.chunk = min(self.squares, CHUNK)
+        finish.reorder(order, chunk=self.chunk * SIDE * SIDE // finish.size)
+        self.pixels = table(np.arange(finish.chunk * finish.size) * self.filters)
+        self.zeros = self.setup.buffer(max(self.channels, self.filters))
+        self.cycles = self.squares * MIXTURES * layer.input_shape[0] * len(self.across_filters)
+
+    def pieces(self, schedule: Schedule, whole_images: bool = False) -> Iterator[tuple[int, slice]]:
+        for part, some in self.share_squares(schedule, whole_images):
+            yield part, slice(self.starts[some.start], self.starts[some.stop])
+
+    def share_squares(self, schedule: Schedule, whole_images: bool) -> Iterator[tuple[int, slice]]:
+        grain = self.squares // self.setup.batch if whole_images else 1
+        return schedule.share(self.squares, self.cycles, grain, self.chunk)
+
+    def squares_in(self, piece: slice) -> slice:
+        return slice(bisect_left(self.starts, piece.start), bisect_left(self.starts, piece.stop))
+
+    def of_totals(self, totals: Array, piece: slice, first_filter: int = 0) -> Squares:
+        """Find the squares in a piece's totals, or in their gradient."""
+        cells = self.total_cells[self.squares_in(piece)] - piece.start * self.finish.size
+        return Squares(totals[:, first_filter:], table(np.maximum(cells * self.filters, -1)))
+
+    def mixtures(self, name: str | None, squares: int, width: int) -> Array:
+        """Make room for (36, squares, width). Under a name, other stages use the same room.
+
+        Rows and planes get some slack: steps of a power of two would crowd into a few cache lines.
+        """
+        vector = lanes(self.setup.dtype)
+        row = (-(-width // vector) | (width > BLOCK)) * vector
+        shape = MIXTURES, (squares * row // vector | 1) * vector
+        planes = self.setup.scratch(name, *shape) if name else self.setup.buffer(*shape)
+        return planes[:, : squares * row].reshape(MIXTURES, squares, row)[..., :width]
 
     def mix(
-        self, schedule: Schedule, by: Array, rows: Array, out: Array, add: bool = False
+        self,
+        schedule: Schedule,
+        by: Array,
+        source: Squares | Array,
+        target: Squares | Array,
+        start: Array | None = None,
+        add: bool = False,
     ) -> None:
-        """Set out = by @ rows, or add it."""
-        key = by.tobytes(), out.strides[0]
-        if key not in self.mixers:
-            self.mixers[key] = as_left(self.constant(by)), as_out(out)
-        left, places = self.mixers[key]
-        multiply(schedule, left, rows, places._replace(data=out), None if add else self.zeros)
+        """Set target = start + mix(by, source), or add to it.
 
-    def mixtures(self, schedule: Schedule, length: int) -> list[Array]:
-        """Make room on each thread for the six mixtures of each of a piece's strips."""
-        parts = range(schedule.team.threads)
-        return [self.setup.buffer(MIXTURES, self.strips, length) for _ in parts]
+        One of the two, at least, is a view shaped (cells, squares, channels).
+        """
+        sides = (
+            tuple(side)
+            if isinstance(side, Squares)
+            else (side, *(step // side.itemsize for step in side.strides[:2]))
+            for side in (source, target)
+        )
+        sizes = np.shape(target if isinstance(source, Squares) else source)[1:]
+        mixer = Mixer(tuple(map(tuple, by.tolist())))
+        schedule.call(mix_squares, mixer, *sides, () if add else start, *sizes)
 
-    def six_rows(self, array: Array, piece: slice) -> list[Array]:
-        """View the rows of the inputs, or of their gradient, under each of a piece's strips."""
-        tops = self.tops[piece.start // self.grain : piece.stop // self.grain]
-        return [array.reshape(-1, self.line)[top : top + MIXTURES] for top in tops]
+    def of_inputs(self, array: Array, squares: slice, first_channel: int = 0) -> Squares:
+        """Find some squares in the inputs, or in their gradient."""
+        return Squares(array[..., first_channel:], self.input_cells[squares])
 
-    def four_rows(self, totals: Array, piece: slice) -> Array:
-        """View a piece's totals, or their gradient, strip by strip."""
-        count = (piece.stop - piece.start) * self.finish.size
-        return totals[:count].reshape(-1, STRIP, self.columns * self.filters)
-
-    def mixed_patches(self, schedule: Schedule, part: int, piece: slice) -> list[Matrix]:
-        """Mix a piece's inputs, and return the patches of each mixture."""
-        mixed, strips = self.mixed_inputs[part], self.six_rows(self.inputs.values, piece)
-        for strip, rows in enumerate(strips):
-            self.mix(schedule, MIX_INPUTS, rows, mixed[:, strip])
-        corners = self.row_corners[: len(strips) * self.columns]
-        return [Matrix(mixture, corners, self.row_cells) for mixture in mixed]
-
-    def mix_filters(self, schedule: Schedule, weight: Array) -> Array:
-        mixed = self.setup.buffer(MIXTURES, *weight.shape[1:])
-        flat = weight.reshape(3, -1), mixed.reshape(MIXTURES, -1)
-        product(schedule, self.constant(MIX_FILTERS), *flat)
+    def mix_filters(self, schedule: Schedule, kernel: Array, name: str) -> Array:
+        mixed = self.mixtures(name, *kernel.shape[1:])
+        for _, some in schedule.share(kernel.shape[1], mixed.size / 4):
+            self.mix(schedule, MIX_FILTERS, kernel[:, some], mixed[:, some])
         return mixed
 
+    def room(self, part: int, squares: slice) -> tuple[Array, Array]:
+        """Find a thread's room for some squares' mixed inputs, and for their products."""
+        count = squares.stop - squares.start
+        mixed = self.mixtures(f"inputs {part}", self.chunk, self.channels)
+        products = self.mixtures(f"products {part}", self.chunk, self.filters)
+        return mixed[:, :count], products[:, :count]
+
     def begin_forward(self, schedule: Schedule) -> None:
-        self.mixed_inputs = self.mixtures(schedule, self.line)
-        self.products = self.mixtures(schedule, self.columns * self.filters)
-        self.mixed_weight = self.mix_filters(schedule, self.weight.reshape(3, self.run, -1))
+        self.mixed_filters = self.mix_filters(schedule, self.kernel, "filters")
 
     def convolve(self, schedule: Schedule, part: int, piece: slice, totals: Array) -> None:
-        products = self.products[part]
-        for i, patches in enumerate(self.mixed_patches(schedule, part, piece)):
-            out = Matrix(products[i], self.product_rows, self.across_filters)
-            start = self.bias if i == 1 else self.zeros  # Product 1 goes once into every row.
-            multiply(schedule, patches, self.mixed_weight[i], out, start)
-        for strip, rows in enumerate(self.four_rows(totals, piece)):
-            self.mix(schedule, MIX_PRODUCTS, products[:, strip], rows)
+        squares = self.squares_in(piece)
+        mixed, products = self.room(part, squares)
+        self.mix(schedule, MIX_INPUTS, self.of_inputs(self.inputs.values, squares), mixed)
+        stacked_product(schedule, mixed, self.mixed_filters, products, self.zeros)
+        self.mix(schedule, MIX_PRODUCTS, products, self.of_totals(totals, piece), self.bias)
 
     def turn_weight(self, schedule: Schedule) -> Array:
-        length = len(self.across_patch) // 3 * lanes(self.setup.dtype)
-        turned, weight = self.setup.buffer(3, self.filters, length), self.weight
-        for _, piece in schedule.share(self.filters, weight.size):
-            rows = weight.reshape(3, self.run, -1)[..., piece].swapaxes(1, 2)
-            copy(schedule, turned[:, piece, : self.run], rows)
-        return self.mix_filters(schedule, turned)
+        turned = self.setup.scratch("turned", 9, self.filters, self.channels)
+        for _, some in schedule.share(self.channels, turned.size, grain=16, chunk=16):
+            copy(schedule, turned[..., some], self.kernel[:, some].swapaxes(1, 2))
+        return turned
 
     def sparse_is_quicker(self) -> bool:
         return False
 
-    def backward_dense(self, schedule: Schedule, turned: Array | None, grain: int) -> None:
-        parts = schedule.parts(self.finish.windows, self.cycles, grain)
-        shares = self.setup.buffer(parts, MIXTURES, self.run, self.filters)
-        clear(schedule, shares)
-        share, filters = as_out(shares[0, 0]), table(np.arange(self.filters))
-        across_run = spans(self.setup.dtype, self.run)
-        for part, piece, gradient in self.gradients_of_totals(schedule, grain):
-            products, mixed = self.products[part], self.mixed_inputs[part]
-            for strip, rows in enumerate(self.four_rows(gradient, piece)):
-                self.mix(schedule, MIX_PRODUCTS.T, rows, products[:, strip])
-            for i, patches in enumerate(self.mixed_patches(schedule, part, piece)):
-                right = products[i].reshape(-1, self.filters)
-                multiply(schedule, patches.T, right, share._replace(data=shares[part, i]))
-                if turned is not None:  # That mixture is done with, and makes way for its gradient.
-                    schedule.call(fill_with_zeros, mixed[i], mixed[i].size)
-                    left = Matrix(right, self.product_rows[: len(patches.rows)], filters)
-                    multiply(schedule, left, turned[i], Matrix(mixed[i], patches.rows, across_run))
-            if turned is not None:
-                for strip, rows in enumerate(self.six_rows(self.inputs.gradient, piece)):
-                    self.mix(schedule, MIX_INPUTS.T, mixed[:, strip], rows, add=True)
-        unmix = self.constant(np.tile(MIX_FILTERS.T, parts))  # which adds up the shares too
-        flat = shares.reshape(parts * MIXTURES, -1), self.weight_gradient.reshape(3, -1)
-        product(schedule, unmix, *flat)
+    def backward_dense(self, schedule: Schedule, turned: Array | None) -> None:
+        mixed_filters = None if turned is None else self.mix_filters(schedule, turned, "filters")
+        shares: dict[int, Array] = {}
+        for part, piece, gradient in self.gradients_of_totals(schedule, turned is not None):
+            squares, start = self.squares_in(piece), None if part in shares else self.zeros
+            shares[part] = self.mixtures(f"share {part}", self.channels, self.filters)
+            mixed, products = self.room(part, squares)
+            self.mix(schedule, MIX_PRODUCTS.T, self.of_totals(gradient, piece), products)
+            self.mix(schedule, MIX_INPUTS, self.of_inputs(self.inputs.values, squares), mixed)
+            stacked_product(schedule, mixed.swapaxes(1, 2), products, shares[part], start)
+            if mixed_filters is not None:  # The mixed inputs make way for their gradient.
+                stacked_product(schedule, products, mixed_filters, mixed, self.zeros)
+                target = self.of_inputs(self.inputs.gradient, squares)
+                self.mix(schedule, MIX_INPUTS.T, mixed, target, add=True)
+        out = self.weight_gradient.reshape(self.kernel.shape)
+        for _, some in schedule.share(self.channels, out.size):
+            for part, share in shares.items():
+                self.mix(schedule, MIX_FILTERS.T, share[:, some], out[:, some], add=part > 0)
+
+
+Blocks: TypeAlias = dict[int, Array]
+"""Mixtures cut into blocks of channels, each under its first channel's number."""
+
+
+class WideWinograd(Winograd):
+    """All the squares are mixed first. Then a block of the filters at a time is mixed and used."""
+
+    def in_blocks(self, name: str | None, width: int) -> Blocks:
+        """Make room for all the squares' mixtures, so that a product reads its block in order."""
+        return {
+            first: self.mixtures(
+                name and f"{name} {first}", self.squares, min(BLOCK, width - first)
+            )
+            for first in range(0, width, BLOCK)
+        }
+
+    def pairs(
+        self, schedule: Schedule, lefts: Blocks, rights: Blocks, kernel: Array
+    ) -> Iterator[tuple[int, int, Array, Array]]:
+        """Begin a phase that shares out `rights`, and yield the first channels of each pair.
+
+        With them come the block of `kernel` that joins the two, and room for its mixtures.
+        """
+        for part, some in schedule.share(len(rights), self.cycles, chunk=1):
+            room, right = self.mixtures(f"block {part}", BLOCK, BLOCK), some.start * BLOCK
+            for left in lefts:
+                block = kernel[:, left : left + BLOCK, right : right + BLOCK]
+                yield left, right, block, room[:, : block.shape[1], : block.shape[2]]
+
+    def multiply(self, schedule: Schedule, lefts: Blocks, kernel: Array, outs: Blocks) -> None:
+        for left, out, block, mixed in self.pairs(schedule, lefts, outs, kernel):
+            self.mix(schedule, MIX_FILTERS, block, mixed)
+            stacked_product(schedule, lefts[left], mixed, outs[out], None if left else self.zeros)
+
+    def begin_forward(self, schedule: Schedule) -> None:
+        name = None if self.setup.training else "all inputs"  # Going backward needs them again.
+        self.mixed = self.in_blocks(name, self.channels)
+        self.products = self.in_blocks("all products", self.filters)
+        for _, squares in self.share_squares(schedule, whole_images=False):
+            for first, mixed in self.mixed.items():
+                source = self.of_inputs(self.inputs.values, squares, first)
+                self.mix(schedule, MIX_INPUTS, source, mixed[:, squares])
+        self.multiply(schedule, self.mixed, self.kernel, self.products)
+
+    def convolve(self, schedule: Schedule, part: int, piece: slice, totals: Array) -> None:
+        for first, products in self.products.items():
+            source, target = (
+                products[:, self.squares_in(piece)],
+                self.of_totals(totals, piece, first),
+            )
+            self.mix(schedule, MIX_PRODUCTS, source, target, self.bias[first:])
+
+    def backward_dense(self, schedule: Schedule, turned: Array | None) -> None:
+        for _, piece, gradient in self.gradients_of_totals(schedule, whole_images=False):
+            for first, products in self.products.items():
+                source = self.of_totals(gradient, piece, first)
+                self.mix(schedule, MIX_PRODUCTS.T, source, products[:, self.squares_in(piece)])
+        out = self.weight_gradient.reshape(self.kernel.shape)
+        for left, right, block, mixed in self.pairs(schedule, self.mixed, self.products, out):
+            given = self.mixed[left].swapaxes(1, 2), self.products[right]
+            stacked_product(schedule, *given, mixed, self.zeros)
+            self.mix(schedule, MIX_FILTERS.T, mixed, block)
+        if turned is not None:
+            gradients = self.in_blocks("all inputs", self.channels)
+            self.multiply(schedule, self.products, turned, gradients)
+            for _, squares in self.share_squares(schedule, whole_images=True):
+                for first, gradient in gradients.items():
+                    target = self.of_inputs(self.inputs.gradient, squares, first)
+                    self.mix(schedule, MIX_INPUTS.T, gradient[:, squares], target, add=True)

@@ -1,0 +1,99 @@
+"""Which layers are computed together, and whose outputs each such stage reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from cnnlib.engines.compiled.stages.base import Stage, tiles
+from cnnlib.engines.compiled.stages.convolution import Convolution
+from cnnlib.engines.compiled.stages.dense import Dense
+from cnnlib.engines.compiled.stages.finish import ACTIVATIONS
+from cnnlib.engines.compiled.stages.plain import Finishing, Reshape, SumPool
+
+STAGES: dict[str, type[Stage]] = {
+    "Conv2D": Convolution,
+    "Dense": Dense,
+    "Flatten": Reshape,
+    **dict.fromkeys(("SumPool2D", "AvgPool2D", "GlobalAvgPool2D"), SumPool),
+    **dict.fromkeys(("BatchNorm", "Residual", *ACTIVATIONS, "MaxPool2D"), Finishing),
+}
+"""The stage that each kind of layer begins. Within a stage, a Residual stands for its sum alone."""
+
+TURNS = {
+    "Conv2D": 0,
+    "BatchNorm": 1,
+    "Residual": 2,
+    **dict.fromkeys(ACTIVATIONS, 3),
+    "MaxPool2D": 4,
+}
+"""The order in which layers can follow each other within a stage."""
+
+
+@dataclass
+class Group:
+    """A kind of stage, and the layers that it stands for."""
+
+    stage: type[Stage]
+    layers: list[Any]
+    source: Any
+    """The layer whose outputs it reads, or None for the run's inputs."""
+    carried: list[Any] = field(default_factory=list)
+    """If it ends a residual block, the one source that it adds."""
+
+
+def unnest(layers: Sequence[Any], training: bool) -> list[Any]:
+    """Open each Sequential, and leave out any Dropout that would do nothing."""
+    opened = []
+    for layer in layers:
+        if layer.kind == "Sequential":
+            opened += unnest(layer.layers, training)
+        elif training or layer.kind != "Dropout":
+            opened.append(layer)
+    return opened
+
+
+def is_known(layer: Any, training: bool) -> bool:
+    """Say whether stages can compute a layer. Only convolutions can share their inputs."""
+    paths = [unnest([path], training) for path in layer.children().values()]
+    return layer.kind in STAGES and all(
+        path and path[0].kind == "Conv2D" and all(is_known(each, training) for each in path)
+        for path in paths
+    )
+
+
+def joins(layers: list[Any], layer: Any) -> bool:
+    """Say whether a layer can be computed in the same stage as those before it."""
+    kinds = [earlier.kind for earlier in layers]
+    if kinds[-1] not in TURNS or TURNS.get(layer.kind, 0) <= TURNS[kinds[-1]]:
+        return False
+    if layer.kind != "MaxPool2D":
+        return True
+    if "Residual" in kinds:  # A shortcut carries a number for each total, not for each window.
+        return False
+    if "BatchNorm" in kinds:  # A norm counts each total once.
+        return tiles(layer.window, *layer.input_shape[1:])
+    # No patch should be computed twice.
+    return "Conv2D" not in kinds or (layer.stride == layer.size and layer.padding == (0, 0))
+
+
+def group(layers: list[Any], training: bool) -> list[Group]:
+    """Cut a run of known layers into stages, in an order in which they can be computed."""
+    groups: list[Group] = []
+
+    def follow(path: list[Any], source: Any) -> Any:
+        """Add some layers that come after `source`, and return the last."""
+        for layer in unnest(path, training):
+            carried = []
+            if layer.kind == "Residual":
+                carried = [follow([layer.shortcut], source) if layer.shortcut else source]
+                source = follow([layer.main], source)
+            if groups and joins(groups[-1].layers, layer):
+                groups[-1].layers.append(layer)
+            else:
+                groups.append(Group(STAGES[layer.kind], [layer], source))
+            groups[-1].carried += carried
+            source = layer
+        return source
+
+    follow(layers, None)
+    return groups
