@@ -18,9 +18,6 @@ from cnnlib.layers.sequential import Sequential
 from cnnlib.shapes import Shape, ShapeError, check_batch
 from cnnlib.text import table
 
-PREDICTION_BUDGET = 2**20
-"""How many numbers the widest layer may put out at once in `predict`."""
-
 
 @dataclass
 class Trace:
@@ -74,7 +71,8 @@ class Network:
         }
         self.smallest_batch = max(layer.smallest_batch for layer in self._tree.values())
         shapes = [self.input_shape, *(layer.output_shape for layer in self._tree.values())]
-        self.prediction_batch = max(1, PREDICTION_BUDGET // max(map(math.prod, shapes)))
+        budget = self.engine.prediction_budget(self.parameter_count)
+        self.prediction_batch = max(1, budget // max(map(math.prod, shapes)))
         self._forward_batch = 0
         self._inference_plans = {len(self.layers): self.body.inference_plan}
         if state is not None:

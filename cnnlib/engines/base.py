@@ -56,6 +56,10 @@ class Engine(ABC):
         """
         return layers
 
+    def prediction_budget(self, parameters: int) -> int:
+        """Say how many numbers a network's widest layer may put out at once in `predict`."""
+        return 2**20
+
     def step_settings(self, advance: Callable[[], Sequence[float]]) -> Sequence[float]:
         """Get the `settings` for one step's updates. Each call of `advance` counts a step."""
         return advance()

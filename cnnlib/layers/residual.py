@@ -20,12 +20,11 @@ class Residual(Layer):
     def __init__(
         self, layers: Iterable[Layer] | Layer, shortcut: Iterable[Layer] | Layer | None = None
     ) -> None:
-        self._settings = {"layers": _listed(layers), "shortcut": _listed(shortcut) or None}
-        self.main = Sequential(self._settings["layers"] or [])
-        self.shortcut = Sequential(path) if (path := self._settings["shortcut"]) else None
+        self.main = Sequential(_listed(layers))
+        self.shortcut = Sequential(path) if (path := _listed(shortcut)) else None
 
     def settings(self) -> dict[str, Any]:
-        return dict(self._settings)
+        return {"layers": self.main.layers, "shortcut": self.shortcut and self.shortcut.layers}
 
     def children(self) -> Mapping[str, Layer]:
         return {"main": self.main} | ({"shortcut": self.shortcut} if self.shortcut else {})

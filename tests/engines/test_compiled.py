@@ -89,7 +89,7 @@ def test_winograd_on_squares_that_overhang(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     monkeypatch.setattr(fused, "choose", lambda *_: (Winograd, WideWinograd)[seed % 2])
     channels, filters, *image = rng.integers([1, 1, 4, 4], [140, 140, 14, 14]).tolist()
-    layers = [cl.Conv2D(filters, 3, padding=(seed % 3, seed % 4)), cl.ReLU(), cl.MaxPool2D(2)]
+    layers = [cl.Conv2D(filters, 3, padding=(seed % 3, seed // 4)), cl.ReLU(), cl.MaxPool2D(2)]
     assert_same_as_numpy(layers[: 1 + seed % 3], (2, channels, *image), threads=1 + seed % 3)
 
 

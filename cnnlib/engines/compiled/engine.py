@@ -44,6 +44,10 @@ class CompiledEngine(Im2colEngine):
             steps.append(Fused(groups, training, self.threads))
         return steps
 
+    def prediction_budget(self, parameters: int) -> int:
+        # Each piece of a batch fetches and mixes all the weights, so many weights want a large one.
+        return max(super().prediction_budget(parameters), parameters // 2)
+
     def update(
         self,
         rule: Callable[..., object],
