@@ -8,9 +8,11 @@ from typing import Any
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
-from cnnlib.widgets import scripts, shipped
+from cnnlib.widgets import drawing_pad, scripts, shipped
 
 STORED = re.compile(r'<div data-explorer="(\w+)" data-file="(\w*)"( data-state)?')
+PAD = "<!-- drawing pad -->"
+"""In a Markdown page, which has no cell to make it, this stands for the drawing pad."""
 
 
 def static_files() -> dict[str, str]:
@@ -30,6 +32,12 @@ def write_files(app: Sphinx) -> None:
             (folder / name).write_text(text, encoding="utf-8")
 
 
+def place_pad(app: Sphinx, page: str, source: list[str]) -> None:
+    """Put the drawing pad where a page asks for it."""
+    if PAD in source[0]:
+        source[0] = source[0].replace(PAD, drawing_pad(example=True).stored_html())
+
+
 def link_files(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
     """Give a page what its own explorers need, and no more."""
     found = STORED.findall(context.get("body", ""))
@@ -44,7 +52,8 @@ def link_files(app: Sphinx, page: str, template: str, context: dict[str, Any], t
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
-    """Register the two steps."""
+    """Register the three steps."""
     app.connect("builder-inited", write_files)
+    app.connect("source-read", place_pad)
     app.connect("html-page-context", link_files)
     return {"parallel_read_safe": True}

@@ -27,7 +27,7 @@ class DrawingPad(Explorer):
 
     module, title = "drawing_pad", "Write a digit"
 
-    _seen = traitlets.List(None, allow_none=True).tag(sync=True)
+    _seen = traitlets.Any(None).tag(sync=True)
 
     @property
     def seen(self) -> Array | None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cnnlib import data, models
+from cnnlib import classifier, data, models
 from cnnlib.network import Network
 from cnnlib.widgets import describe
 
@@ -29,8 +29,7 @@ def trained_network() -> Network:
 def lenet() -> dict[str, Any]:
     """Describe that network, and some test digits."""
     caption = "One run of chapter 16, kept with the book. It gets the bottom row of digits wrong."
-    digits = data.mnist()[1][:3000]
-    return describe.network(trained_network(), digits) | {"caption": caption}
+    return describe.network(trained_network(), data.mnist()[1][:3000]) | {"caption": caption}
 
 
 @cache
@@ -49,6 +48,12 @@ def photo() -> dict[str, Any]:
     return describe.photo(data.grey(data.photo()))
 
 
+@cache
+def digits() -> dict[str, Any]:
+    """Describe the shipped model of handwriting."""
+    return describe.classifier(classifier.load("digits"))
+
+
 FILES: dict[str, Callable[[], dict[str, Any]]] = {
-    load.__name__: load for load in (lenet, training, photo)
+    load.__name__: load for load in (lenet, training, photo, digits)
 }

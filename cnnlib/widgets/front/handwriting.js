@@ -1,17 +1,17 @@
 // cnnlib/data/handwriting.py, step for step. The reasons are given there, and tests hold the two
-// together. A colour image is a list of channels, each an image as in marks.js.
+// together. A colour image is a list of channels, each an image as in marks.js. Null stands for
+// BlankError.
 
 import { argmax, clamp, dot, mean, range, sum, table } from "./arithmetic.js";
 import {
   blur,
   boldest,
-  boxAround,
   close,
   crop,
-  findPieces,
   imageOf,
   longestSide,
   mapped,
+  middle,
   negative,
   peak,
   pixelAt,
@@ -21,10 +21,11 @@ import {
   spread,
   strokeWidth,
 } from "./marks.js";
+import { cutShare, findPieces, gather, mainPiece } from "./pieces.js";
 import { removeRules } from "./ruling.js";
 
 export const LONGEST = 512;
-const [FAINTEST, FRAME, BOX, PEN] = [0.06, 28, 20, 2];
+const [FAINTEST, SMALLEST, FRAME, BOX, PEN] = [0.06, 6, 28, 20, 2];
 
 function scaled(image, longest) {
   const scale = longest / longestSide(image);
@@ -32,16 +33,10 @@ function scaled(image, longest) {
   return resize(image, side(image.height), side(image.width));
 }
 
-function middle({ height, width }, power = 1) {
-  const arch = (n) => range(n).map((i) => Math.sin((Math.PI * (i + 0.5)) / n) ** power);
-  const [down, across] = [arch(height), arch(width)];
-  return imageOf(height, width, (row, column) => down[row] * across[column]).data;
-}
-
 function grain(channels) {
   const all = Float32Array.from(channels.flatMap(({ data }) => Array.from(data)));
   const steps = all.subarray(1).map((value, i) => Math.abs(value - all[i]));
-  return quantiles(steps, 0.5)[0];
+  return Math.min(2.2 * quantiles(steps, 0.25)[0], 0.08);
 }
 
 function steepness(image, row, column) {
@@ -57,11 +52,10 @@ function survey(channels) {
   const small = channels.map((each) => (longest > LONGEST / 2 ? scaled(each, LONGEST / 2) : each));
   const { height, width } = small[0];
   const central = middle(small[0]);
-  const edges = imageOf(
-    height,
-    width,
-    (i, j) => sum(small.map((each) => steepness(each, i, j))) * central[i * width + j],
+  const steepest = boldest(
+    small.map((each) => imageOf(height, width, (row, column) => steepness(each, row, column))),
   );
+  const edges = mapped(steepest, (value, i) => (value * central[i]) ** 2);
   const parts = [64, 32, 16, 8, 4];
   const radii = parts.map((part) => Math.ceil(Math.max(height, width) / part));
   const filled = (image, radius) => mapped(close(image, radius), (top, i) => top - image.data[i]);
@@ -70,12 +64,13 @@ function survey(channels) {
   );
   const grey = mapped(small[0], (_, i) => mean(small.map(({ data }) => data[i])));
   const odds = mean(grey.data) > quantiles(rim(grey), 0.5)[0] ? 1.5 : 1 / 1.5;
-  const evidence = (found) => sum(found.map((amount, i) => amount / Math.sqrt(radii[i])));
+  const evidence = (found) => sum(found.map((amount, i) => amount / radii[i]));
   const isLight = odds * evidence(light) > evidence(dark);
 
   const found = isLight ? light : dark;
-  const enough = parts.find((_, i) => found[i] >= 0.7 * found.at(-1));
-  return [isLight, Math.ceil(longest * Math.min(2 / enough, 1 / 3)) + 1];
+  const settled = (i) => found[i] >= 0.7 * (found[i + 1] ?? 0) && found[i] >= 0.15 * found.at(-1);
+  const enough = parts.find((_, i) => settled(i));
+  return [isLight, Math.max(6, Math.floor(longest * Math.min(3 / enough, 1 / 3)))];
 }
 
 function findInk(channels) {
@@ -86,48 +81,21 @@ function findInk(channels) {
   const [isLight, radius] = survey(channels);
   if (isLight) channels = channels.map((each) => mapped(each, (value) => 1 - value));
   const papers = channels.map((each) => close(each, radius));
-  const dimmest = Math.max(...papers.map(peak)) / 3 + 0.05;
+  const light = (paper) => Math.max(paper, 0.25);
   const lacking = ({ data }, channel) =>
-    mapped(papers[channel], (paper, i) => (paper - data[i]) / Math.max(paper, dimmest));
+    mapped(papers[channel], (paper, i) => (paper - data[i]) / light(paper));
   const ink = boldest(channels.map(lacking));
   const [bare, rough] = quantiles(ink.data, 0.25, 0.5);
-  const floor = Math.min(rough + 2 * (rough - bare), 12 * noise + 0.02);
-  return mapped(ink, (value) => Math.max(value - floor, 0));
+  const meanLight = mean(papers.map(({ data }) => mean(data.map(light))));
+  const floor = Math.min(rough + 3 * (rough - bare), (7 * noise) / meanLight + 0.02);
+  return peak(ink) < 1.8 * floor ? null : mapped(ink, (value) => Math.max(value - floor, 0));
 }
 
-const best = (pieces, score) => pieces[argmax(pieces.map(score))];
-
-function mainPiece(ink, threshold) {
-  const central = middle(ink);
-  return best(
-    findPieces(ink, threshold),
-    ({ pixels, atEdge }) => sum(pixels.map((i) => ink.data[i] ** 2 * central[i])) / (atEdge ? 10 : 1),
-  );
-}
-
-function gather(pieces, main) {
-  const kept = new Set([main]);
-  for (let before = 0; kept.size > before; ) {
-    before = kept.size;
-    const { low, high, size } = boxAround([...kept]);
-    const area = sum([...kept].map(({ pixels }) => pixels.length));
-    for (const piece of pieces) {
-      const apart = (axis) => Math.max(piece.low[axis] - high[axis], low[axis] - piece.high[axis]);
-      const gap = Math.max(apart(0), apart(1), 0) / size;
-      const near = gap < 0.7 && piece.pixels.length > area * (0.015 + 0.4 * gap);
-      const stray = piece.atEdge && (gap > 0.2 || boxAround([piece]).size > 1.5 * size);
-      if (near && !stray) kept.add(piece);
-    }
-  }
-  return [...kept];
-}
-
-/** Null stands for Python's BlankError. */
 function isolate(ink) {
   const central = middle(ink, 0.25);
   const most = peak(mapped(ink, (value, i) => value * central[i]));
   if (most <= FAINTEST) return null;
-  const { pixels } = mainPiece(ink, Math.max(most / 4, FAINTEST / 2));
+  const { pixels } = mainPiece(ink, Math.max(most / 5, FAINTEST / 2));
   const [strength] = quantiles(
     pixels.map((i) => ink.data[i]),
     0.8,
@@ -135,11 +103,12 @@ function isolate(ink) {
 
   const pieces = findPieces(ink, 0.3 * strength);
   const core = new Set(pixels.filter((i) => ink.data[i] >= strength));
-  const main = best(pieces, (piece) => piece.pixels.filter((i) => core.has(i)).length);
-  const kept = gather(pieces, main);
-  if (strength <= FAINTEST || boxAround(kept).size < 6) return null;
+  const main = argmax(pieces.map((piece) => piece.pixels.filter((i) => core.has(i)).length));
+  const kept = gather(pieces, pieces[main], ink.width);
+  const tooFlat = kept.lengths[0] < Math.max(SMALLEST, kept.lengths[1] / 3);
+  if (strength <= FAINTEST || tooFlat || cutShare(kept) > 0.35) return null;
   const digit = mapped(ink, () => 0);
-  for (const piece of kept) for (const i of piece.pixels) digit.data[i] = 1;
+  for (const i of kept.pixels) digit.data[i] = 1;
   return crop(mapped(spread(digit, 1), (on, i) => on * Math.min(ink.data[i] / strength, 1)));
 }
 
@@ -177,4 +146,14 @@ export function fromInk(ink) {
 }
 
 /** The same from a photo, of at most LONGEST pixels a side. */
-export const fromPhoto = (channels) => fromInk(removeRules(findInk(channels)));
+export function fromPhoto(channels) {
+  if (Math.min(channels[0].height, channels[0].width) < SMALLEST) return null;
+  const ink = findInk(channels);
+  return ink && fromInk(removeRules(ink));
+}
+
+/** The same from a picture with an `opacity`, which draws white ink that would vanish over white. */
+export function fromPicture({ channels, opacity }) {
+  const mayBeClear = opacity.data.some((share) => share < 1);
+  return fromPhoto(channels) ?? (mayBeClear ? fromPhoto([opacity, opacity, opacity]) : null);
+}

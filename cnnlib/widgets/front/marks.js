@@ -100,45 +100,32 @@ export function resize(image, height, width) {
   return turned(turned(image, height), width);
 }
 
-/**
- * Find the connected pieces of what is over `threshold`, in reading order. Each is a list of its
- * pixels' indices, and the box from `low` up to `high`, as [row, column].
- */
-export function findPieces({ height, width, data }, threshold) {
-  const waiting = data.map((value) => value > Math.fround(threshold));
-  const pieces = [];
-  for (let seed = waiting.indexOf(1); seed >= 0; seed = waiting.indexOf(1, seed)) {
-    const [pixels, low, high] = [[seed], [height, width], [0, 0]];
-    waiting[seed] = 0;
-    for (const at of pixels) {
-      const [row, column] = [Math.floor(at / width), at % width];
-      (low[0] = Math.min(low[0], row)), (high[0] = Math.max(high[0], row + 1));
-      (low[1] = Math.min(low[1], column)), (high[1] = Math.max(high[1], column + 1));
-      for (let i = Math.max(row - 1, 0); i < Math.min(row + 2, height); i++) {
-        for (let j = Math.max(column - 1, 0); j < Math.min(column + 2, width); j++) {
-          if (waiting[i * width + j]) pixels.push(i * width + j);
-          waiting[i * width + j] = 0;
-        }
-      }
-    }
-    const atEdge = low.includes(0) || high[0] === height || high[1] === width;
-    pieces.push({ pixels, low, high, atEdge });
-  }
-  return pieces;
+/** Weigh each pixel by how central it is, and list the weights. */
+export function middle({ height, width }, power = 1) {
+  const arch = (n) => range(n).map((i) => Math.sin((Math.PI * (i + 0.5)) / n) ** power);
+  const [down, across] = [arch(height), arch(width)];
+  return imageOf(height, width, (row, column) => down[row] * across[column]).data;
 }
 
-/** The box around some pieces, and its longer side. */
-export function boxAround(pieces) {
-  const furthest = (pick, end) =>
-    [0, 1].map((axis) => pieces.map((piece) => piece[end][axis]).reduce((a, b) => pick(a, b)));
-  const [low, high] = [furthest(Math.min, "low"), furthest(Math.max, "high")];
-  return { low, high, size: Math.max(high[0] - low[0], high[1] - low[1]) };
+/** The box around some pixels' indices: from `low` up to `high`, each as [row, column]. */
+export function boxAround(pixels, width) {
+  const [low, high] = [
+    [Infinity, Infinity],
+    [0, 0],
+  ];
+  for (const at of pixels) {
+    const [row, column] = [Math.floor(at / width), at % width];
+    (low[0] = Math.min(low[0], row)), (high[0] = Math.max(high[0], row + 1));
+    (low[1] = Math.min(low[1], column)), (high[1] = Math.max(high[1], column + 1));
+  }
+  return { low, high, lengths: [high[0] - low[0], high[1] - low[1]] };
 }
 
 export function crop(image) {
-  const { low, high } = boxAround(findPieces(image, 0));
-  const pixel = (row, column) => pixelAt(image, low[0] + row, low[1] + column);
-  return imageOf(high[0] - low[0], high[1] - low[1], pixel);
+  const marked = [];
+  image.data.forEach((value, at) => value && marked.push(at));
+  const { low, lengths } = boxAround(marked, image.width);
+  return imageOf(...lengths, (row, column) => pixelAt(image, low[0] + row, low[1] + column));
 }
 
 export function strokeWidth(ink) {

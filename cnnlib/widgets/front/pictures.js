@@ -1,21 +1,26 @@
 // A reader's picture, read as `cnnlib.data.read_image` reads it: upright, and laid over white.
 
-import { imageOf } from "./marks.js";
+import { imageOf, mapped } from "./marks.js";
 
 const MOST_BYTES = 100e6;
 
-/** A white canvas, and its pen. */
-export function paper(width, height) {
+/** The pen of a new, clear canvas. */
+export function newPen(width, height) {
   const canvas = Object.assign(document.createElement("canvas"), { width, height });
-  const pen = canvas.getContext("2d", { willReadFrequently: true });
-  pen.fillStyle = "white";
-  pen.fillRect(0, 0, width, height);
-  return pen;
+  return canvas.getContext("2d", { willReadFrequently: true });
 }
 
-/** One channel of some ImageData, from 0 to 1: red is 0, green 1 and blue 2. */
-export const channelOf = ({ height, width, data }, channel) =>
-  imageOf(height, width, (row, column) => data[4 * (row * width + column) + channel] / 255);
+/** How opaque each pixel of some ImageData is, from 0 to 1. */
+export const opacityOf = ({ height, width, data }) =>
+  imageOf(height, width, (row, column) => data[4 * (row * width + column) + 3] / 255);
+
+/** Split ImageData into its `opacity`, and its red, green and blue `channels` laid over white. */
+export function split(picture) {
+  const opacity = opacityOf(picture);
+  const overWhite = (channel) =>
+    mapped(opacity, (share, i) => 1 - share + (share * picture.data[4 * i + channel]) / 255);
+  return { opacity, channels: [0, 1, 2].map(overWhite) };
+}
 
 /** Find a picture's size from its header, which costs little however large it is. */
 function measure(file) {
@@ -29,7 +34,7 @@ function measure(file) {
 /** Shrink by at most half at a time, so that no pixel of a thin line is skipped. */
 function shrunk(source, width, height) {
   if (source.width > 2 * width) source = shrunk(source, 2 * width, 2 * height).canvas;
-  const pen = paper(width, height);
+  const pen = newPen(width, height);
   pen.imageSmoothingQuality = "high";
   pen.drawImage(source, 0, 0, width, height);
   return pen;

@@ -1,10 +1,11 @@
 // cnnlib/data/ruling.py, step for step: it takes out the lines of ruled and squared paper.
 
 import { range, sum } from "./arithmetic.js";
-import { boldest, close, imageOf, longestSide, mapped, peak, spread, transposed } from "./marks.js";
+import { boldest, close, longestSide, mapped, negative, peak, spread, transposed } from "./marks.js";
+import { mainPiece } from "./pieces.js";
 
 const SLOPES = range(81).map((i) => (i - 40) / 100);
-const SAMPLES = 24;
+const SAMPLES = 16;
 
 /** List the best line through each row of the middle column: {start, rises, strength, whole}. */
 function traceLines({ height, width, data }) {
@@ -24,7 +25,7 @@ function traceLines({ height, width, data }) {
         if ((samples[inside++] = data[row * width + column]) <= best.strength) weaker++;
       }
       const third = Math.floor(inside / 3);
-      if (inside < SAMPLES / 3 || weaker > third) continue;
+      if (inside < 6 || weaker > third) continue;
       const sorted = samples.subarray(0, inside).sort();
       best = { ...best, rises, strength: sorted[third], whole: sorted[0] > sorted[third] / 3 };
     }
@@ -35,7 +36,10 @@ function traceLines({ height, width, data }) {
 function findRules(ink, strong) {
   const lines = traceLines(ink);
   const bold = (line) => line.strength >= strong;
-  const many = lines.filter((line, i) => i && bold(line) && !bold(lines[i - 1])).length >= 4;
+  const inView = ({ start, rises }) =>
+    [rises[0], rises.at(-1)].every((rise) => start + rise >= 0 && start + rise < ink.height);
+  const heights = lines.filter((line) => bold(line) && inView(line)).map((line) => line.start);
+  const many = heights.filter((each, i) => i && each - heights[i - 1] > ink.height / 50).length >= 3;
   function paint(chosen) {
     const painted = mapped(ink, () => 0);
     for (const { start, rises, strength } of lines.filter(chosen)) {
@@ -60,14 +64,19 @@ export function removeRules(ink) {
   const { height, width } = ink;
   if (Math.min(height, width) < 48) return ink;
   const slack = 1 + Math.floor(longestSide(ink) / 300);
-  const [wide, strong] = [spread(ink, slack), 0.55 * peak(ink)];
+  const broad = close(negative(ink), 1 + Math.floor(longestSide(ink) / 60));
+  const thin = mapped(ink, (value, i) => value + broad.data[i]);
+  const [wide, strong] = [spread(thin, slack), 0.55 * peak(ink)];
   const [across, down] = [findRules(wide, strong), findRules(transposed(wide), strong)];
   const [sure, perhaps] = [0, 1].map((i) => boldest([across[i], transposed(down[i])]));
 
   const left = rubOut(ink, boldest([sure, perhaps]), slack);
-  const inner = imageOf(height - 4, width - 4, (i, j) => left.data[(i + 2) * width + j + 2]);
-  const over = (image, least) => sum(image.data.map((value) => value > least));
-  const nearlyAll = 0.99 * over(left, strong / 2);
-  const clear = over(inner, strong / 2) > nearlyAll && nearlyAll > 0.05 * over(ink, strong);
-  return clear || !peak(perhaps) ? left : rubOut(ink, sure, slack);
+  if (!peak(perhaps)) return left;
+  const digit = peak(left) > strong / 2 && mainPiece(left, strong / 2);
+  const rim = 2 * slack;
+  const areStrokes =
+    digit && digit.pixels.length > 0.05 * sum(ink.data.map((value) => value > strong))
+      ? Math.min(...digit.low, height - digit.high[0], width - digit.high[1]) < rim
+      : height > 1.3 * width || peak(boldest(across)) < strong / 4;
+  return areStrokes ? rubOut(ink, sure, slack) : left;
 }

@@ -5,10 +5,9 @@ import { clamp, table } from "../arithmetic.js";
 import { button, buttons } from "../controls.js";
 import { h } from "../dom.js";
 import { picture, titled } from "../grids.js";
-import { fromInk, fromPhoto, LONGEST } from "../handwriting.js";
-import { mapped } from "../marks.js";
+import { fromInk, fromPicture, LONGEST } from "../handwriting.js";
 import { runGently, unpackLayers } from "../network.js";
-import { channelOf, paper, readPicture } from "../pictures.js";
+import { newPen, opacityOf, readPicture, split } from "../pictures.js";
 
 /** The pad's side and the pen's width, in the pixels of the picture that is read. */
 const [SIDE, PEN] = [280, 14];
@@ -37,11 +36,11 @@ export function prepare({ example, ...given }) {
 
 /** Prepare the network's input. On the pad the ink is known, so there is no paper to take away. */
 function inputOf({ photo, strokes }) {
-  if (photo) return fromPhoto([0, 1, 2].map((channel) => channelOf(photo, channel)));
-  const pen = Object.assign(paper(SIDE, SIDE), { lineWidth: PEN, lineCap: "round" });
+  if (photo) return fromPicture(split(photo));
+  const pen = Object.assign(newPen(SIDE, SIDE), { lineWidth: PEN, lineCap: "round" });
   pen.lineJoin = "round";
   pen.stroke(new Path2D(strokes));
-  return fromInk(mapped(channelOf(pen.getImageData(0, 0, SIDE, SIDE), 0), (light) => 1 - light));
+  return fromInk(opacityOf(pen.getImageData(0, 0, SIDE, SIDE)));
 }
 
 /** Read the pad until the answer is up to date. Changes made meanwhile cost one more reading. */
@@ -144,7 +143,7 @@ export function view({ given, set, redraw, width }) {
     pad.photo && photoOnPad(pad.photo),
   );
   const narrow = width < 600;
-  const nothing = pad.seen ? "The network overflowed" : empty ? "The pad is blank" : "No ink found";
+  const nothing = pad.seen ? "The network overflowed" : empty ? "The pad is blank" : "No digit found";
   return h(
     "div.drawing",
     { class: narrow && "narrow", "aria-busy": `${!!(pad.busy || pad.opening)}`, ...dropping },
