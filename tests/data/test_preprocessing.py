@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+import cnnlib as cl
+from cnnlib.data import Photo, read_image
+
+NOISE = np.random.default_rng(0).integers(0, 256, (37, 58, 3), dtype=np.uint8)
+
+
+@pytest.mark.parametrize("size", [(16, 16), (10, 24), (30, 12), (37, 58), (80, 80)])
+def test_a_photo_is_scaled_and_cropped_as_pillow_would(tmp_path, size):
+    Image.fromarray(NOISE).save(path := tmp_path / "noise.png")
+    expected = ImageOps.fit(Image.fromarray(NOISE), size[::-1], Image.Resampling.BILINEAR)
+    expected = np.asarray(expected).transpose(2, 0, 1) / 255
+    np.testing.assert_allclose(Photo(size).read(path), expected, atol=1.01 / 255)
+    assert np.array_equal(Photo(size).prepare(read_image(path)), Photo(size).read(path))
+
+
+def test_sixteen_bits_and_a_turned_camera_give_the_same_input(tmp_path):
+    plain, photo = Image.fromarray(NOISE[..., 0]), Photo((9, 14), grey=True)
+    plain.save(tmp_path / "plain.png")
+    Image.fromarray(NOISE[..., 0].astype(np.uint16) * 257).save(tmp_path / "deep.png")
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    plain.rotate(90, expand=True).save(tmp_path / "turned.png", exif=exif)
+    expected = photo.read(tmp_path / "plain.png")
+    assert expected.shape == photo.input_shape == (1, 9, 14)
+    for name in ["deep.png", "turned.png"]:
+        assert np.array_equal(photo.read(tmp_path / name), expected)
+
+
+def test_an_image_in_the_wrong_form_is_refused():
+    with pytest.raises(cl.ShapeError, match="3, height, width"):
+        Photo(8).prepare(NOISE / 255)
+    with pytest.raises(cl.DataError, match="255"):
+        Photo(8).prepare(NOISE.transpose(2, 0, 1))
+
+
+@pytest.mark.parametrize("settings", [{}, {"size": 0}, {"size": [1, 2, 3]}, {"size": 8, "x": 1}])
+def test_senseless_settings_are_refused(settings):
+    with pytest.raises(cl.DataError, match="not the settings of Photo"):
+        Photo.from_settings(settings)

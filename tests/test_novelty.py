@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from cnnlib.data.groups import choose_groups, find_groups
+from cnnlib.novelty import MOST_REMEMBERED, Novelty
+
+CLASSES = np.random.default_rng(0).normal(size=(5, 64))
+
+
+def runs(rng, classes=range(4), sittings=3, shots=14):
+    """Features of photos taken in sittings, each of which gives near twins."""
+    labels = np.repeat(list(classes), sittings * shots)
+    sitting = np.arange(len(labels)) // shots
+    scenes = rng.normal(0, 0.5, (sitting.max() + 1, 64))
+    return (
+        CLASSES[labels] + scenes[sitting] + rng.normal(0, 0.02, (len(labels), 64)),
+        labels,
+        sitting,
+    )
+
+
+def test_similarity_is_the_nearest_cosine():
+    rng = np.random.default_rng(1)
+    features, labels, _ = runs(rng)
+    others = rng.normal(size=(7, 64)) * 9
+    expected = 1 - cdist(others, features, "cosine").min(axis=1)
+    np.testing.assert_allclose(
+        Novelty.fit(features, labels).similarity(others), expected, atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_twins_do_not_set_the_threshold(seed):
+    rng = np.random.default_rng(seed)
+    novelty = Novelty.fit(*runs(rng)[:2], seed=seed)
+    assert novelty.refuses(runs(rng, sittings=50, shots=1)[0]).mean() < 0.3
+    assert novelty.refuses(runs(rng, classes=[4], sittings=50, shots=1)[0]).all()
+
+
+def test_held_out_features_set_the_threshold():
+    rng = np.random.default_rng(2)
+    held = runs(rng, sittings=50, shots=1)[0]
+    novelty = Novelty.fit(*runs(rng)[:2], held, keep=0.8)
+    assert novelty.refuses(held).mean() == pytest.approx(0.2, abs=0.01)
+
+
+def test_a_rare_class_is_remembered_among_thousands():
+    rng = np.random.default_rng(3)
+    labels = np.repeat([0, 1], [5000, 5])
+    features = CLASSES[labels] + rng.normal(0, 0.3, (len(labels), 64))
+    novelty = Novelty.fit(features, labels)
+    assert len(novelty.remembered) == MOST_REMEMBERED
+    assert novelty.similarity(features[-5:]) == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_sitting_is_held_out_whole_or_not_at_all(seed):
+    features, labels, sitting = runs(np.random.default_rng(seed))
+    held = choose_groups(find_groups(features, labels, seed), labels, 0.3, seed)
+    assert all(len(set(held[sitting == each])) == 1 for each in set(sitting))
+    assert all(0 < held[labels == label].mean() <= 0.5 for label in range(4))
