@@ -21,6 +21,7 @@ CHECKSUM = "checksum"
 MOST_BYTES = 2**31 - 1
 MOST_HEADER_BYTES = 2**24
 MOST_JSON_DEPTH = 64
+MOST_ARRAYS = 2**16
 MOST_AXES = 8
 
 TYPES = {
@@ -46,6 +47,7 @@ def pack(document: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
     from safetensors.numpy import save
 
     text = as_json({"version": VERSION, **document})
+    at_most(MOST_ARRAYS, len(arrays) + 1, "arrays")
     at_most(MOST_BYTES, sum(array.nbytes for array in arrays.values()), "bytes")
     # The library reads an array's memory as it lies, whatever its strides.
     stored = {name: np.asarray(array, order="C") for name, array in arrays.items()}
@@ -71,10 +73,11 @@ def unpack(path: FilePath) -> tuple[dict[str, Any], dict[str, Array]]:
         with safe_open(path, framework="np") as file:
             text = (file.metadata() or {}).get(KEY, "")
             document = parse(text)
-            for name in file.keys():
+            at_most(MOST_ARRAYS, len(names := file.keys()), "arrays")
+            for name in names:
                 entry = file.get_slice(name)
                 check_form(name, TYPES.get(entry.get_dtype(), entry.get_dtype()), entry.get_shape())
-            arrays = {name: file.get_tensor(name) for name in file.keys()}
+            arrays = {name: file.get_tensor(name) for name in names}
     except SafetensorError as error:
         raise ModelFileError(
             f"it is cut off or damaged ({str(error):.200}). Copy or save it again."

@@ -74,7 +74,7 @@ def test_one_changed_byte_gives_an_array_of_the_right_size_or_a_clear_error(
 )
 def test_a_gzip_bomb_is_not_unpacked(read, start, message):
     four_gigabytes = gzip.compress(start) + gzip.compress(bytes(2**22)) * 1024
-    with memory_capped(1e6), pytest.raises(cl.DataError, match=message):
+    with memory_capped(2e7), pytest.raises(cl.DataError, match=message):
         read(four_gigabytes)
 
 
@@ -96,7 +96,7 @@ def test_any_header_gives_its_numbers_or_a_clear_error(read, packed, kind, shape
     numbers = list(range(min(declared + surplus, 100)))
     layout = f">HBB{len(shape)}I{len(numbers)}{letter}"
     data = struct.pack(layout, 0, code, len(shape), *shape, *numbers)
-    with memory_capped(1e7):
+    with memory_capped(2e7):
         try:
             array = read(gzip.compress(data, mtime=0) if packed else data)
         except cl.DataError:

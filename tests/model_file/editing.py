@@ -17,7 +17,7 @@ def opened(path):
 def sealed(document, arrays):
     """Make a file's bytes, with the right checksum, whatever it holds."""
     text = document if isinstance(document, str) else json.dumps(document, separators=(",", ":"))
-    summed = text.encode()
+    summed = bytearray(text.encode())
     for name, array in sorted(arrays.items()):
         summed += f"{name} {array.dtype} {list(array.shape)}".encode() + array.tobytes()
     return save(arrays | {"checksum": np.array(zlib.crc32(summed), np.uint32)}, {"cnnlib": text})

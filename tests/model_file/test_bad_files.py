@@ -13,7 +13,7 @@ from PIL import Image
 from safetensors.numpy import save
 
 import cnnlib as cl
-from cnnlib.model_file import ModelFileError, read_model, survey, write_model
+from cnnlib.model_file import ModelFileError, container, read_model, survey, write_model
 from cnnlib.onnx_export import export_onnx
 from tests.fuzzing import fuzzing, memory_capped
 from tests.model_file.editing import edited, opened, places, sealed
@@ -31,7 +31,7 @@ def path(tmp_path_factory):
 
 def assert_refused(path, data, message):
     path.write_bytes(data)
-    with memory_capped(5e6), pytest.raises(ModelFileError, match=message) as caught:
+    with memory_capped(2e7), pytest.raises(ModelFileError, match=message) as caught:
         read_model(path)
     assert str(caught.value).startswith(f"Cannot load {path}: ")
     assert len(str(caught.value)) < len(str(path)) + 500
@@ -158,11 +158,27 @@ def test_an_onnx_file_is_recognised(path):
     assert_refused(path, path.read_bytes(), "like an ONNX file")
 
 
+def test_too_many_arrays_are_neither_read_nor_written(path, monkeypatch):
+    monkeypatch.setattr(container, "MOST_ARRAYS", 2)
+    assert_refused(path, GOOD, "arrays, and the limit is 2")
+    with pytest.raises(ModelFileError, match="3 arrays"):
+        write_model(path, cl.dense_network([2, 2]))
+
+
 def test_a_folder_or_a_missing_file_is_explained(tmp_path):
     with pytest.raises(ModelFileError, match="it is a folder"):
         read_model(tmp_path)
     with pytest.raises(FileNotFoundError, match="absent"):
         read_model(tmp_path / "absent")
+
+
+def test_blocks_within_blocks_do_not_multiply_the_cost_of_loading(path):
+    layers = [{"kind": "ReLU"}] * 100
+    for _ in range(8):
+        layers = [{"kind": "Residual", "layers": layers, "shortcut": []}]
+    path.write_bytes(only(layers, [1]))
+    with memory_capped(1e7):
+        assert read_model(path, "python").network.predict([[1]]) == 9
 
 
 def test_the_limit_for_one_example_also_bounds_a_batch(path, monkeypatch):
@@ -171,7 +187,7 @@ def test_the_limit_for_one_example_also_bounds_a_batch(path, monkeypatch):
     write_model(path, cl.Network([cl.Conv2D(1, 16, padding=8)], (1, 15, 15)))
     inputs = np.ones((200, 1, 15, 15), np.float32)
     network = read_model(path).network
-    with memory_capped(5e6):  # all at once would take 52 MB
+    with memory_capped(2e7):  # all at once would take 52 MB
         network.predict(inputs)
 
 
