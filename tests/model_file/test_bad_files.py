@@ -173,7 +173,7 @@ def test_a_folder_or_a_missing_file_is_explained(tmp_path):
 
 
 def test_blocks_within_blocks_do_not_multiply_the_cost_of_loading(path):
-    layers = [{"kind": "ReLU"}] * 100
+    layers = [{"kind": "ReLU"}] * 180
     for _ in range(8):
         layers = [{"kind": "Residual", "layers": layers, "shortcut": []}]
     path.write_bytes(only(layers, [1]))
