@@ -1,5 +1,8 @@
 """Products of ordinary two-dimensional arrays."""
 
+import functools
+from typing import Any
+
 import numpy as np
 
 from cnnlib.arrays import Array
@@ -8,18 +11,27 @@ from cnnlib.engines.compiled.machine.memory import buffer, lanes, table
 from cnnlib.engines.compiled.machine.schedule import Schedule
 
 
-def _steps(array: Array, axis: int) -> Array:
-    return table(np.arange(array.shape[axis]) * (array.strides[axis] // array.itemsize))
+@functools.lru_cache(256)
+def _steps(count: int, stride: int) -> Array:
+    return table(np.arange(count) * stride)
+
+
+@functools.lru_cache(256)
+def _spans(dtype: np.dtype[Any], length: int) -> Array:
+    return spans(dtype, length)
 
 
 def as_left(array: Array) -> Matrix:
     """Describe any view, for the left of a product."""
-    return Matrix(array, _steps(array, 0), _steps(array, 1))
+    rows, columns = (
+        _steps(n, step // array.itemsize) for n, step in zip(array.shape, array.strides)
+    )
+    return Matrix(array, rows, columns)
 
 
 def as_out(array: Array) -> Matrix:
     """Describe a view whose rows are contiguous, for the result of a product."""
-    return Matrix(array, _steps(array, 0), spans(array.dtype, array.shape[1]))
+    return as_left(array)._replace(columns=_spans(array.dtype, array.shape[1]))
 
 
 def stacked_product(

@@ -3,13 +3,16 @@
 A 4×4 square of outputs depends on a 6×6 square of inputs, through 16 × 9 products for each channel
 and filter. 36 are enough, of the right mixtures. If mix(M, square) is M @ square @ M.T, then
 
-    outputs = mix(MIX_PRODUCTS, mix(MIX_INPUTS, inputs) × mix(MIX_FILTERS, filter))
+    outputs = mix(by_products, mix(by_inputs, inputs) × mix(by_filters, filter))
 
 The mixing treats rows and columns as coefficients of polynomials, and evaluates those at `POINTS`
 and ∞. Summed over the channels, the × is 36 matrix products. Backward, each step is undone by its
 transpose. The filters are mixed afresh in every pass, so no change to them is ever missed.
+
+Where they fit a map much better, the squares are 3×3, with 25 mixtures.
 """
 
+import functools
 import math
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -28,45 +31,54 @@ from cnnlib.engines.compiled.stages.convolution import Convolution
 from cnnlib.engines.compiled.stages.matrices import stacked_product
 from cnnlib.shapes import Window
 
-SIDE, MIXTURES = 4, 36
-POINTS = np.array([0, 0.625, -0.625, 1.5, -1.5])
-"""These lose fewer digits to rounding than 0, ±1 and ±2 do."""
-_OTHERS = [np.poly(np.delete(POINTS, i)) for i in range(len(POINTS))]
-MIX_INPUTS = np.array([*(np.append(other[::-1], 0) for other in _OTHERS), np.poly(POINTS)[::-1]])
-MIX_FILTERS = np.array(
-    [*(p ** np.arange(3) / np.polyval(other, p) for p, other in zip(POINTS, _OTHERS)), [0, 0, 1]]
-)
-MIX_PRODUCTS = np.vstack([np.vander(POINTS, SIDE, increasing=True), [0, 0, 0, 1]]).T
-
+POINTS = {4: [0, 0.625, -0.625, 1.5, -1.5], 3: [0, 1, -1, 0.5]}
+"""For each side of square. These lose fewer digits to rounding than whole numbers do."""
 CHUNK = 24
 """How many squares go through the steps together."""
 BLOCK = 64
 """How many channels, by as many filters, are mixed at a time when all would not stay in cache."""
 
 
-def count_squares(layer: Any) -> int:
+@functools.cache
+def mixers(side: int) -> tuple[Array, Array, Array]:
+    """Derive the matrices that mix the inputs, the filters and the products."""
+    points = np.array(POINTS[side])
+    others = [np.poly(np.delete(points, i)) for i in range(len(points))]  # 0 at all but point i
+    inputs = [*(np.append(other[::-1], 0) for other in others), np.poly(points)[::-1]]
+    filters = [p ** np.arange(3) / np.polyval(other, p) for p, other in zip(points, others)]
+    products = [*np.vander(points, side, increasing=True), np.eye(side)[-1]]
+    return np.array(inputs), np.array([*filters, np.eye(3)[-1]]), np.array(products).T
+
+
+def count_squares(layer: Any, side: int) -> int:
     """Count the squares that cover one example's outputs."""
-    return math.prod(-(-length // SIDE) for length in layer.output_shape[1:])
+    return math.prod(-(-length // side) for length in layer.output_shape[1:])
+
+
+def best_side(layers: list[Any]) -> int:
+    """Choose the side of the squares. Each side has its own kernels to compile, so 4 is favoured."""
+    fewer = 25 * count_squares(layers[0], 3) < 0.8 * 36 * count_squares(layers[0], 4)
+    return 3 if fewer and layers[-1].kind != "MaxPool2D" else 4
 
 
 def suits(layers: list[Any], batch: int) -> bool:
     """Say whether a stage divides into squares, and saves more than the mixing costs."""
-    first, last = layers[0], layers[-1]
+    first, last, side = layers[0], layers[-1], best_side(layers)
     if (first.size, first.stride) != ((3, 3), (1, 1)):
         return False
-    if last.kind == "MaxPool2D" and not tiles(last.window, SIDE, SIDE):
+    if last.kind == "MaxPool2D" and not tiles(last.window, side, side):
         return False
     channels, (filters, rows, columns) = first.input_shape[0], first.output_shape
-    squares = batch * count_squares(first)
-    saved = (9 * batch * rows * columns - MIXTURES * squares) * channels * filters
-    # What mixing was measured to cost, in multiply-adds. A small gain is not worth compiling for.
-    return bool(saved > 600 * squares * (channels + filters) + 400 * channels * filters + 10**6)
+    squares, pairs = batch * count_squares(first, side), channels * filters
+    # In multiply-adds, as measured. A small gain is not worth compiling for.
+    each_mixture = squares * pairs + 17 * squares * (channels + filters) + 11 * pairs
+    return bool((side + 2) ** 2 * each_mixture + 10**6 < 9 * batch * rows * columns * pairs)
 
 
 def is_wide(layer: Any, batch: int) -> bool:
     """Say whether the mixed filters would burden the cache more than the mixed squares."""
     channels, filters = layer.input_shape[0], layer.filters
-    squares = batch * count_squares(layer) * (channels + filters)
+    squares = batch * count_squares(layer, 4) * (channels + filters)
     return bool(filters > BLOCK and channels * filters > min(squares, 4 * BLOCK * BLOCK))
 
 
@@ -87,17 +99,19 @@ class Winograd(Convolution):
         super().prepare()
         layer, finish, outputs = self.layers[0], self.finish, self.outputs
         self.channels, self.kernel = self.inputs.channels, self.weight.reshape(9, -1, self.filters)
-        down, across = finish.window.size
+        side, (down, across) = best_side(self.layers), finish.window.size
+        self.by_inputs, self.by_filters, self.by_products = mixers(side)
+        self.planes = (side + 2) ** 2
         rows, columns = outputs.height * down, outputs.width * across
 
         def cut(grid: Array, size: int) -> Array:
-            overhang = (0, 0), (0, -rows % SIDE), (0, -columns % SIDE)
-            return cells_of(np.pad(grid, overhang, constant_values=-1), Window.of(size, SIDE))
+            overhang = (0, 0), (0, -rows % side), (0, -columns % side)
+            return cells_of(np.pad(grid, overhang, constant_values=-1), Window.of(size, side))
 
-        self.input_cells = cut(self.padded_grid()[:, : rows + 2, : columns + 2], SIDE + 2)
+        self.input_cells = cut(self.padded_grid()[:, : rows + 2, : columns + 2], side + 2)
         self.squares = len(self.input_cells)
         numbers = np.arange(self.setup.batch * rows * columns).reshape(-1, rows, columns)
-        pixels, windows = cut(numbers, SIDE), cells_of(numbers, finish.window)
+        pixels, windows = cut(numbers, side), cells_of(numbers, finish.window)
         square_of, total_of = np.zeros((2, numbers.size), np.int64)
         square_of[pixels[pixels >= 0]] = np.nonzero(pixels >= 0)[0]
         order = np.argsort(square_of[windows[:, 0]], kind="stable")
@@ -107,10 +121,10 @@ class Winograd(Convolution):
         """The number of each square's first window."""
 
         self.chunk = min(self.squares, CHUNK)
-        finish.reorder(order, chunk=self.chunk * SIDE * SIDE // finish.size)
+        finish.reorder(order, chunk=self.chunk * side * side // finish.size)
         self.pixels = table(np.arange(finish.chunk * finish.size) * self.filters)
         self.zeros = self.setup.buffer(max(self.channels, self.filters))
-        self.cycles = self.squares * MIXTURES * layer.input_shape[0] * len(self.across_filters)
+        self.cycles = self.squares * self.planes * layer.input_shape[0] * len(self.across_filters)
 
     def pieces(self, schedule: Schedule, whole_images: bool = False) -> Iterator[tuple[int, slice]]:
         for part, some in self.share_squares(schedule, whole_images):
@@ -129,15 +143,15 @@ class Winograd(Convolution):
         return Squares(totals[:, first_filter:], table(np.maximum(cells * self.filters, -1)))
 
     def mixtures(self, name: str | None, squares: int, width: int) -> Array:
-        """Make room for (36, squares, width). Under a name, other stages use the same room.
+        """Make room for (mixtures, squares, width). Under a name, other stages use the same room.
 
         Rows and planes get some slack: steps of a power of two would crowd into a few cache lines.
         """
         vector = lanes(self.setup.dtype)
         row = (-(-width // vector) | (width > BLOCK)) * vector
-        shape = MIXTURES, (squares * row // vector | 1) * vector
+        shape = self.planes, (squares * row // vector | 1) * vector
         planes = self.setup.scratch(name, *shape) if name else self.setup.buffer(*shape)
-        return planes[:, : squares * row].reshape(MIXTURES, squares, row)[..., :width]
+        return planes[:, : squares * row].reshape(self.planes, squares, row)[..., :width]
 
     def mix(
         self,
@@ -169,7 +183,7 @@ class Winograd(Convolution):
     def mix_filters(self, schedule: Schedule, kernel: Array, name: str) -> Array:
         mixed = self.mixtures(name, *kernel.shape[1:])
         for _, some in schedule.share(kernel.shape[1], mixed.size / 4):
-            self.mix(schedule, MIX_FILTERS, kernel[:, some], mixed[:, some])
+            self.mix(schedule, self.by_filters, kernel[:, some], mixed[:, some])
         return mixed
 
     def room(self, part: int, squares: slice) -> tuple[Array, Array]:
@@ -185,9 +199,9 @@ class Winograd(Convolution):
     def convolve(self, schedule: Schedule, part: int, piece: slice, totals: Array) -> None:
         squares = self.squares_in(piece)
         mixed, products = self.room(part, squares)
-        self.mix(schedule, MIX_INPUTS, self.of_inputs(self.inputs.values, squares), mixed)
+        self.mix(schedule, self.by_inputs, self.of_inputs(self.inputs.values, squares), mixed)
         stacked_product(schedule, mixed, self.mixed_filters, products, self.zeros)
-        self.mix(schedule, MIX_PRODUCTS, products, self.of_totals(totals, piece), self.bias)
+        self.mix(schedule, self.by_products, products, self.of_totals(totals, piece), self.bias)
 
     def turn_weight(self, schedule: Schedule) -> Array:
         turned = self.setup.scratch("turned", 9, self.filters, self.channels)
@@ -205,17 +219,17 @@ class Winograd(Convolution):
             squares, start = self.squares_in(piece), None if part in shares else self.zeros
             shares[part] = self.mixtures(f"share {part}", self.channels, self.filters)
             mixed, products = self.room(part, squares)
-            self.mix(schedule, MIX_PRODUCTS.T, self.of_totals(gradient, piece), products)
-            self.mix(schedule, MIX_INPUTS, self.of_inputs(self.inputs.values, squares), mixed)
+            self.mix(schedule, self.by_products.T, self.of_totals(gradient, piece), products)
+            self.mix(schedule, self.by_inputs, self.of_inputs(self.inputs.values, squares), mixed)
             stacked_product(schedule, mixed.swapaxes(1, 2), products, shares[part], start)
             if mixed_filters is not None:  # The mixed inputs make way for their gradient.
                 stacked_product(schedule, products, mixed_filters, mixed, self.zeros)
                 target = self.of_inputs(self.inputs.gradient, squares)
-                self.mix(schedule, MIX_INPUTS.T, mixed, target, add=True)
+                self.mix(schedule, self.by_inputs.T, mixed, target, add=True)
         out = self.weight_gradient.reshape(self.kernel.shape)
         for _, some in schedule.share(self.channels, out.size):
             for part, share in shares.items():
-                self.mix(schedule, MIX_FILTERS.T, share[:, some], out[:, some], add=part > 0)
+                self.mix(schedule, self.by_filters.T, share[:, some], out[:, some], add=part > 0)
 
 
 Blocks: TypeAlias = dict[int, Array]
@@ -249,7 +263,7 @@ class WideWinograd(Winograd):
 
     def multiply(self, schedule: Schedule, lefts: Blocks, kernel: Array, outs: Blocks) -> None:
         for left, out, block, mixed in self.pairs(schedule, lefts, outs, kernel):
-            self.mix(schedule, MIX_FILTERS, block, mixed)
+            self.mix(schedule, self.by_filters, block, mixed)
             stacked_product(schedule, lefts[left], mixed, outs[out], None if left else self.zeros)
 
     def begin_forward(self, schedule: Schedule) -> None:
@@ -259,7 +273,7 @@ class WideWinograd(Winograd):
         for _, squares in self.share_squares(schedule, whole_images=False):
             for first, mixed in self.mixed.items():
                 source = self.of_inputs(self.inputs.values, squares, first)
-                self.mix(schedule, MIX_INPUTS, source, mixed[:, squares])
+                self.mix(schedule, self.by_inputs, source, mixed[:, squares])
         self.multiply(schedule, self.mixed, self.kernel, self.products)
 
     def convolve(self, schedule: Schedule, part: int, piece: slice, totals: Array) -> None:
@@ -268,22 +282,22 @@ class WideWinograd(Winograd):
                 products[:, self.squares_in(piece)],
                 self.of_totals(totals, piece, first),
             )
-            self.mix(schedule, MIX_PRODUCTS, source, target, self.bias[first:])
+            self.mix(schedule, self.by_products, source, target, self.bias[first:])
 
     def backward_dense(self, schedule: Schedule, turned: Array | None) -> None:
         for _, piece, gradient in self.gradients_of_totals(schedule, whole_images=False):
             for first, products in self.products.items():
                 source = self.of_totals(gradient, piece, first)
-                self.mix(schedule, MIX_PRODUCTS.T, source, products[:, self.squares_in(piece)])
+                self.mix(schedule, self.by_products.T, source, products[:, self.squares_in(piece)])
         out = self.weight_gradient.reshape(self.kernel.shape)
         for left, right, block, mixed in self.pairs(schedule, self.mixed, self.products, out):
             given = self.mixed[left].swapaxes(1, 2), self.products[right]
             stacked_product(schedule, *given, mixed, self.zeros)
-            self.mix(schedule, MIX_FILTERS.T, mixed, block)
+            self.mix(schedule, self.by_filters.T, mixed, block)
         if turned is not None:
             gradients = self.in_blocks("all inputs", self.channels)
             self.multiply(schedule, self.products, turned, gradients)
             for _, squares in self.share_squares(schedule, whole_images=True):
                 for first, gradient in gradients.items():
                     target = self.of_inputs(self.inputs.gradient, squares, first)
-                    self.mix(schedule, MIX_INPUTS.T, gradient[:, squares], target, add=True)
+                    self.mix(schedule, self.by_inputs.T, gradient[:, squares], target, add=True)
