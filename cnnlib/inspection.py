@@ -21,15 +21,25 @@ from cnnlib.layers.base import Layer
 from cnnlib.layers.convolution import Conv2D
 from cnnlib.layers.dense import Dense, Flatten
 from cnnlib.layers.dropout import Dropout
-from cnnlib.layers.normalization import BatchNorm, LocalResponseNorm
+from cnnlib.layers.normalization import BatchNorm, LocalResponseNorm, Standardize
 from cnnlib.layers.pooling import Pool2D
+from cnnlib.layers.residual import Residual
 from cnnlib.layers.sequential import Sequential
 from cnnlib.network import Network
 from cnnlib.shapes import Pair, ShapeError, Window, as_pair, check_batch
 from cnnlib.training.callbacks import Callback
 from cnnlib.training.history import History
 
-ONE_PLACE = Activation | BatchNorm | Dropout | LocalResponseNorm | Maxout | PerNeuron | Softmax
+ONE_PLACE = (
+    Activation
+    | BatchNorm
+    | Dropout
+    | LocalResponseNorm
+    | Maxout
+    | PerNeuron
+    | Softmax
+    | Standardize
+)
 """Layers whose output at one row and column depends on no other, in inference mode."""
 
 
@@ -183,12 +193,14 @@ def feature_maps(network: Network, image: ArrayLike, layer: int | str = 0) -> Ar
     return maps
 
 
-def _windows(network: Network, layer: int | str) -> list[tuple[Window, Layer]]:
-    """List the sliding windows from the input to this layer, each with its own layer."""
+def _windows(layers: list[Layer]) -> list[tuple[Window, Layer]]:
+    """List the sliding windows of some layers, each with its own layer."""
     windows = []
-    for one in _layers_to(network, layer):
+    for one in layers:
         if isinstance(window := getattr(one, "window", None), Window):
             windows.append((window, one))
+        elif isinstance(one, Residual) and _shortcut_sees_only_the_centre(one):
+            windows += _windows(_unnest(one.main))
         elif not isinstance(one, ONE_PLACE):
             raise ValueError(
                 f"There is no telling which pixels {one!r} looks at. Choose an earlier layer, or "
@@ -197,23 +209,38 @@ def _windows(network: Network, layer: int | str) -> list[tuple[Window, Layer]]:
     return windows
 
 
-def receptive_field(network: Network, layer: int | str) -> Window:
-    """Return the one window on the input that a layer's outputs see, through all layers before.
+def _shortcut_sees_only_the_centre(block: Residual) -> bool:
+    """Tell whether the shortcut reads just the middle pixel of those that the main path reads."""
+    main = _windows(_unnest(block.main))
+    centred = all(np.array_equal(w.size, 2 * np.array(w.padding) + 1) for w, _ in main)
+    shortcut = _windows(_unnest(block.shortcut) if block.shortcut else [])
+    return centred and _combined(shortcut) == Window.of(1, _combined(main).stride)
 
-    The output at row r sees `size[0]` rows of pixels from r × stride[0] − padding[0], and likewise
-    for columns. Near the image's edge it may see fewer: `seen_pixels` is exact.
-    """
+
+def _combined(windows: list[tuple[Window, Layer]]) -> Window:
     size, stride, padding = np.ones(2, int), np.ones(2, int), np.zeros(2, int)
-    for window, _ in _windows(network, layer):
+    for window, _ in windows:
         size += (np.array(window.size) - 1) * stride
         padding += np.array(window.padding) * stride
         stride *= window.stride
     return Window.of(tuple(size), tuple(stride), tuple(padding))
 
 
+def receptive_field(network: Network, layer: int | str) -> Window:
+    """Return the one window on the input that a layer's outputs see, through all layers before.
+
+    The output at row r sees `size[0]` rows of pixels from r × stride[0] − padding[0], and likewise
+    for columns. Near the image's edge it may see fewer: `seen_pixels` is exact.
+    """
+    return _combined(_windows(_layers_to(network, layer)))
+
+
 def seen_pixels(network: Network, layer: int | str, place: Pair) -> Array:
     """Mark the pixels that can affect a layer's outputs at (row, column), as (height, width)."""
-    windows, lengths = _windows(network, layer), find_layer(network, layer).output_shape[1:]
+    windows, lengths = (
+        _windows(_layers_to(network, layer)),
+        find_layer(network, layer).output_shape[1:],
+    )
     marks = []
     for axis, position in enumerate(as_pair("place", place, least=0)):
         seen = np.array([_one_of(("The row", "The column")[axis], position, lengths[axis])])

@@ -97,8 +97,12 @@ def test_a_last_softmax_is_left_out(method):
         [cl.Conv2D(2, (3, 4), (2, 3), (1, 2)), cl.Sequential([cl.BatchNorm(), cl.Conv2D(2, 2)])],
         [cl.Conv2D(2, 1, stride=3), cl.Dropout(), cl.Conv2D(2, 2, padding=2)],
         [cl.SumPool2D(3), cl.LocalResponseNorm(2), cl.Conv2D(2, 3, padding=1)],
+        [
+            *(cl.Standardize(1, 2), cl.Residual([cl.Conv2D(3, 3, padding=1)])),
+            cl.Residual([cl.Conv2D(2, 3, 2, 1), cl.Tanh()], shortcut=[cl.Conv2D(2, 1, 2)]),
+        ],
     ],
-    ids=["plain", "oblong and nested", "with holes and pure padding", "with pixels left over"],
+    ids=["plain", "oblong and nested", "holes and pure padding", "pixels left over", "residual"],
 )
 def test_the_seen_pixels_are_those_with_a_gradient(layers):
     network = cl.Network(layers, SHAPE, dtype=np.float64)
@@ -115,6 +119,12 @@ def test_the_seen_pixels_are_those_with_a_gradient(layers):
             assert (low >= first).all() and (high < first + field.size).all()
             whole += tuple(high - low + 1) == field.size
     assert whole
+
+
+def test_a_shortcut_that_sees_further_is_not_guessed_at():
+    block = cl.Residual([cl.Conv2D(2, 1)], shortcut=[cl.Conv2D(2, 3, padding=1)])
+    with pytest.raises(ValueError, match="no telling which pixels"):
+        inspection.receptive_field(cl.Network([block], SHAPE), 0)
 
 
 def test_lenets_receptive_fields():
