@@ -5,9 +5,6 @@ import math
 import numpy as np
 
 import cnnlib as cl
-from cnnlib.layers.normalization import Standardize
-from cnnlib.layers.pooling import GlobalAvgPool2D
-from cnnlib.layers.residual import Residual
 
 
 def torch_module(nn, forward, **children):
@@ -42,9 +39,9 @@ def torch_layer(nn, layer):
         cl.LeakyReLU: lambda: nn.LeakyReLU(layer.negative_slope),
         cl.Softmax: lambda: nn.Softmax(dim=1),
         cl.Sequential: lambda: nn.Sequential(*(torch_layer(nn, each) for each in layer.layers)),
-        GlobalAvgPool2D: lambda: nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten()),
-        Standardize: lambda: torch_module(nn, lambda _, x: torch_standardize(layer, x)),
-        Residual: lambda: torch_module(
+        cl.GlobalAvgPool2D: lambda: nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten()),
+        cl.Standardize: lambda: torch_module(nn, lambda _, x: torch_standardize(layer, x)),
+        cl.Residual: lambda: torch_module(
             nn,
             lambda self, x: self.main(x) + self.shortcut(x),
             main=torch_layer(nn, layer.main),

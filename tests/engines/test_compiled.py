@@ -11,10 +11,8 @@ import cnnlib as cl
 from cnnlib.engines.compiled import CompiledEngine, fused
 from cnnlib.engines.compiled.machine import schedule
 from cnnlib.engines.compiled.machine.threads import default_threads
+from cnnlib.engines.compiled.stages import winograd
 from cnnlib.engines.compiled.stages.winograd import WideWinograd, Winograd
-from cnnlib.layers.normalization import Standardize
-from cnnlib.layers.pooling import GlobalAvgPool2D
-from cnnlib.layers.residual import Residual
 from tests.engines.test_compiled_safety import NETWORKS, assert_same_as_numpy, random_network
 
 SHAPE = (3, 12, 10)
@@ -88,9 +86,22 @@ def test_winograd_takes_the_convolutions_that_suit_it(name, batch, narrow, wide)
 def test_winograd_on_squares_that_overhang(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     monkeypatch.setattr(fused, "choose", lambda *_: (Winograd, WideWinograd)[seed % 2])
+    monkeypatch.setattr(winograd, "best_side", lambda _: 3 if seed % 3 == 1 else 4)
     channels, filters, *image = rng.integers([1, 1, 4, 4], [140, 140, 14, 14]).tolist()
     layers = [cl.Conv2D(filters, 3, padding=(seed % 3, seed // 4)), cl.ReLU(), cl.MaxPool2D(2)]
     assert_same_as_numpy(layers[: 1 + seed % 3], (2, channels, *image), threads=1 + seed % 3)
+
+
+def test_winograd_sees_a_weight_changed_in_place():
+    layers, shape = NETWORKS["residual"]
+    images, found = np.random.default_rng(0).normal(size=shape), []
+    for engine in ("numba", "numpy"):
+        net = cl.Network(layers, shape[1:], engine, dtype=np.float64)
+        before = net.predict(images)
+        net.parameters["3.main.0.weight"].value[5, 70, 1, 2] += 1
+        found.append({"change": net.predict(images) - before})
+    assert np.abs(found[1]["change"]).max() > 0.01
+    assert_all_close(*found)
 
 
 def test_a_residual_network_is_one_step_and_each_sum_joins_a_convolution():
@@ -101,15 +112,19 @@ def test_a_residual_network_is_one_step_and_each_sum_joins_a_convolution():
 
 CONVOLVE = cl.Conv2D(3, 3, padding=1)
 BLOCKS = {
-    "bent before the sum": [Residual([CONVOLVE, cl.ReLU()]), cl.ReLU(), cl.MaxPool2D(2)],
-    "normalised first": [CONVOLVE, Residual([cl.BatchNorm(), cl.ReLU(), CONVOLVE])],
-    "nested": [Residual([CONVOLVE, Residual([cl.Sequential([CONVOLVE])])]), cl.BatchNorm()],
-    "wider shortcut": [Residual([cl.Conv2D(4, (1, 3), 1, (0, 1))], [cl.Conv2D(4, 5, 1, 2)])],
-    "pooled paths": [Residual([CONVOLVE, cl.MaxPool2D(2)], [CONVOLVE, cl.MaxPool2D(2)])],
-    "pooling shortcut": [Residual([cl.Conv2D(3, 2, 2)], [cl.AvgPool2D(2)])],
-    "dropout": [cl.MaxPool2D(2), Residual([cl.Dropout(), CONVOLVE]), Residual([cl.Dropout()])],
-    "flat paths": [Residual([CONVOLVE, GlobalAvgPool2D()], [CONVOLVE, GlobalAvgPool2D()])],
-    "dense": [Standardize(1, 2), GlobalAvgPool2D(), Residual([cl.Dense(3)]), cl.ReLU()],
+    "bent before the sum": [cl.Residual([CONVOLVE, cl.ReLU()]), cl.ReLU(), cl.MaxPool2D(2)],
+    "normalised first": [CONVOLVE, cl.Residual([cl.BatchNorm(), cl.ReLU(), CONVOLVE])],
+    "nested": [cl.Residual([CONVOLVE, cl.Residual([cl.Sequential([CONVOLVE])])]), cl.BatchNorm()],
+    "wider shortcut": [cl.Residual([cl.Conv2D(4, (1, 3), 1, (0, 1))], [cl.Conv2D(4, 5, 1, 2)])],
+    "pooled paths": [cl.Residual([CONVOLVE, cl.MaxPool2D(2)], [CONVOLVE, cl.MaxPool2D(2)])],
+    "pooling shortcut": [cl.Residual([cl.Conv2D(3, 2, 2)], [cl.AvgPool2D(2)])],
+    "dropout": [
+        cl.MaxPool2D(2),
+        cl.Residual([cl.Dropout(), CONVOLVE]),
+        cl.Residual([cl.Dropout()]),
+    ],
+    "flat paths": [cl.Residual([CONVOLVE, cl.GlobalAvgPool2D()], [CONVOLVE, cl.GlobalAvgPool2D()])],
+    "dense": [cl.Standardize(1, 2), cl.GlobalAvgPool2D(), cl.Residual([cl.Dense(3)]), cl.ReLU()],
 }
 
 

@@ -14,8 +14,6 @@ import pytest
 import cnnlib as cl
 from cnnlib.engines.compiled import CompiledEngine
 from cnnlib.engines.compiled.machine import memory, schedule, vectors
-from cnnlib.layers.pooling import GlobalAvgPool2D
-from cnnlib.layers.residual import Residual
 
 NETWORKS = {
     "sparse": (
@@ -35,9 +33,16 @@ NETWORKS = {
         (4, 33, 20, 19),
     ),
     "residual": (
-        [Residual([cl.Conv2D(21, 3, padding=1), cl.BatchNorm(), cl.ReLU(), cl.Conv2D(21, 1)])]
-        + [Residual([cl.Conv2D(130, 3, 2, 1), cl.BatchNorm()], [cl.Conv2D(130, 1, 2)]), cl.ReLU()]
-        + [Residual([cl.Conv2D(130, 3, padding=1), cl.BatchNorm()]), cl.ReLU(), GlobalAvgPool2D()],
+        [cl.Residual([cl.Conv2D(21, 3, padding=1), cl.BatchNorm(), cl.ReLU(), cl.Conv2D(21, 1)])]
+        + [
+            cl.Residual([cl.Conv2D(130, 3, 2, 1), cl.BatchNorm()], [cl.Conv2D(130, 1, 2)]),
+            cl.ReLU(),
+        ]
+        + [
+            cl.Residual([cl.Conv2D(130, 3, padding=1), cl.BatchNorm()]),
+            cl.ReLU(),
+            cl.GlobalAvgPool2D(),
+        ],
         (3, 21, 13, 16),
     ),
 }

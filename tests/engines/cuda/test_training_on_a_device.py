@@ -53,6 +53,12 @@ def test_every_layer_and_optimiser_with_a_schedule_and_an_uneven_batch(gpu_engin
     assert_trains_as_numpy_does(gpu_engine, optimizer=optimizer)
 
 
+def test_a_residual_network(gpu_engine):
+    block = cl.Residual([cl.Conv2D(3, 3, 2, 1), cl.BatchNorm()], shortcut=[cl.Conv2D(3, 1, 2)])
+    layers = [cl.Standardize([0.4, 0.6], 0.3), block, cl.Residual([cl.Tanh()])]
+    assert_trains_as_numpy_does(gpu_engine, layers=[*layers, cl.GlobalAvgPool2D()])
+
+
 def test_the_other_losses(gpu_engine):
     assert_trains_as_numpy_does(gpu_engine, loss=cl.Hinge())
     numbers = Dataset(PIXELS / 255, cl.data.one_hot(LABELS, 3))

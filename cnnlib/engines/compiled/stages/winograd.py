@@ -56,7 +56,7 @@ def count_squares(layer: Any, side: int) -> int:
 
 
 def best_side(layers: list[Any]) -> int:
-    """Choose the side of the squares. Each side has its own kernels to compile, so 4 is favoured."""
+    """Choose the side of the squares. Each has its own kernels to compile, so 4 is favoured."""
     fewer = 25 * count_squares(layers[0], 3) < 0.8 * 36 * count_squares(layers[0], 4)
     return 3 if fewer and layers[-1].kind != "MaxPool2D" else 4
 
