@@ -24,7 +24,7 @@ from cnnlib.layers.dense import Dense, Flatten
 from cnnlib.layers.dropout import Dropout
 from cnnlib.layers.normalization import BatchNorm, LocalResponseNorm, Standardize
 from cnnlib.layers.pooling import AvgPool2D, GlobalAvgPool2D, MaxPool2D, SumPool2D
-from cnnlib.layers.residual import Residual
+from cnnlib.layers.residual import Concatenate, Residual
 from cnnlib.layers.sequential import Sequential
 from cnnlib.losses import ClassLoss, Hinge, Loss, SoftmaxCrossEntropy, SquaredError
 from cnnlib.model_file import ModelFileError, read_model, write_model
@@ -35,6 +35,7 @@ from cnnlib.optimizers import SGD, Adadelta, AdaGrad, Adam, Optimizer, RMSProp
 from cnnlib.recipes import train
 from cnnlib.shapes import ShapeError
 from cnnlib.training.callbacks import Callback, StopAtLoss, StopEarly
+from cnnlib.training.checkpoints import load_checkpoint, save_checkpoint
 from cnnlib.training.history import History
 from cnnlib.training.parallel import MPITeam
 from cnnlib.training.ranks import RankError
@@ -50,6 +51,7 @@ __all__ = [
     "Callback",
     "ClassLoss",
     "Classifier",
+    "Concatenate",
     "Conv2D",
     "DataError",
     "Dense",
@@ -98,9 +100,11 @@ __all__ = [
     "dense_network",
     "export_onnx",
     "load",
+    "load_checkpoint",
     "models",
     "pretrained",
     "read_model",
+    "save_checkpoint",
     "schedules",
     "softmax",
     "train",

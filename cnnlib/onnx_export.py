@@ -14,7 +14,7 @@ from cnnlib.layers.base import Layer
 from cnnlib.layers.convolution import Conv2D
 from cnnlib.layers.normalization import LocalResponseNorm, Standardize
 from cnnlib.layers.pooling import Pool2D
-from cnnlib.layers.residual import Residual
+from cnnlib.layers.residual import TwoPaths
 from cnnlib.layers.sequential import Sequential
 from cnnlib.model_file.architecture import describe, kind_of
 from cnnlib.model_file.atomic import write_atomically
@@ -111,9 +111,8 @@ def sequential(graph: Graph, layer: Sequential, x: str) -> str:
     return x
 
 
-def residual(graph: Graph, layer: Residual, x: str) -> str:
-    carried = graph.layer(layer.shortcut, x) if layer.shortcut else x
-    return graph.node("Add", graph.layer(layer.main, x), carried)
+def both_paths(graph: Graph, layer: TwoPaths, x: str) -> tuple[str, str]:
+    return graph.layer(layer.main, x), graph.layer(layer.shortcut, x) if layer.shortcut else x
 
 
 def average_pool(graph: Graph, layer: Pool2D, x: str) -> str:
@@ -187,6 +186,9 @@ RULES: dict[str, Callable[[Graph, Any, str], str]] = {
     "Maxout": maxout,
     "PerNeuron": per_neuron,
     "Sequential": sequential,
-    "Residual": residual,
+    "Residual": lambda graph, layer, x: graph.node("Add", *both_paths(graph, layer, x)),
+    "Concatenate": lambda graph, layer, x: graph.node(
+        "Concat", *both_paths(graph, layer, x), axis=1
+    ),
 }
 """For each kind of layer, the nodes that compute it in inference."""

@@ -41,14 +41,25 @@ def torch_layer(nn, layer):
         cl.Sequential: lambda: nn.Sequential(*(torch_layer(nn, each) for each in layer.layers)),
         cl.GlobalAvgPool2D: lambda: nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten()),
         cl.Standardize: lambda: torch_module(nn, lambda _, x: torch_standardize(layer, x)),
-        cl.Residual: lambda: torch_module(
-            nn,
-            lambda self, x: self.main(x) + self.shortcut(x),
-            main=torch_layer(nn, layer.main),
-            shortcut=torch_layer(nn, layer.shortcut) if layer.shortcut else nn.Identity(),
-        ),
+        cl.Residual: lambda: torch_paths(nn, layer, lambda made, carried: made + carried),
+        cl.Concatenate: lambda: torch_paths(nn, layer, torch_channels),
     }
     return makers.get(type(layer), getattr(nn, type(layer).__name__, None))()
+
+
+def torch_paths(nn, layer, join):
+    return torch_module(
+        nn,
+        lambda self, x: join(self.main(x), self.shortcut(x)),
+        main=torch_layer(nn, layer.main),
+        shortcut=torch_layer(nn, layer.shortcut) if layer.shortcut else nn.Identity(),
+    )
+
+
+def torch_channels(made, carried):
+    import torch
+
+    return torch.cat([made, carried], dim=1)
 
 
 def torch_twin(torch, net):

@@ -31,6 +31,7 @@ ON_ANY_SHAPE = [
     cl.Flatten(),
     cl.Dropout(),
     Residual([cl.Tanh()]),
+    cl.Concatenate([cl.Tanh()]),
 ]
 ON_IMAGES = [
     cl.Conv2D(4, (2, 3), stride=(3, 2), padding=(3, 0)),

@@ -81,6 +81,16 @@ class Folder:
         return make(stored[: len(kept)], labels, [self.class_names[label] for label in present])
 
 
+def require_classes(folder: Folder, names: list[str]) -> list[str]:
+    """Return the classes of a folder that are left to learn, if they are enough."""
+    if len(names) < 2:
+        raise DataError(
+            f"{folder.root} has pictures of one class, {listed(names)}. Training needs a folder "
+            "of pictures that can be read for each of two or more."
+        )
+    return names
+
+
 def is_shown(name: str) -> bool:
     """Say whether a file or folder is one that a person put there."""
     return not name.startswith(".") and name.casefold() not in CLUTTER

@@ -12,7 +12,7 @@ import numpy as np
 from cnnlib.arrays import Array, DataError
 from cnnlib.data.dataset import Dataset
 from cnnlib.data.fashion import fashion_mnist
-from cnnlib.data.folders import list_folder, list_pictures
+from cnnlib.data.folders import Folder, list_folder, list_pictures
 from cnnlib.data.images import Source
 from cnnlib.data.preprocessing import ImagePreprocessing, Preprocessing
 from cnnlib.data.shipped import mnist
@@ -87,9 +87,16 @@ def read_source(
         return len(test), _named_examples(test, preprocessing)
     assert preprocessing is not None
     folder = list_folder(source, part="test")
+    return len(folder), read_folder(folder, preprocessing, on_error)
+
+
+def read_folder(
+    folder: Folder, preprocessing: ImagePreprocessing, on_error: OnError | None
+) -> Iterator[tuple[Array, list[str]]]:
+    """Yield a folder's inputs, a batch at a time, with the names of their classes."""
     truth = {str(path): folder.class_names[n] for path, n in zip(folder.paths, folder.labels)}
-    batches = _read_pictures(folder.paths, preprocessing, on_error)
-    return len(folder), ((batch.inputs, [truth[file] for file in batch.files]) for batch in batches)
+    for batch in _read_pictures(folder.paths, preprocessing, on_error):
+        yield batch.inputs, [truth[file] for file in batch.files]
 
 
 def _named_examples(test: Dataset, preprocessing: ImagePreprocessing | None) -> Iterator[Labelled]:

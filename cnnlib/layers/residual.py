@@ -1,7 +1,10 @@
-"""The residual block: layers that learn a change to their input."""
+"""Layers with two paths: the residual block, which adds them, and one that keeps both."""
 
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import Any
+
+import numpy as np
 
 from cnnlib.arrays import Array
 from cnnlib.layers.base import Layer
@@ -9,12 +12,11 @@ from cnnlib.layers.sequential import Sequential
 from cnnlib.shapes import Misfit, Shape, ShapeError
 
 
-class Residual(Layer):
-    """Add the outputs of some layers to their inputs: y = layers(x) + shortcut(x).
+class TwoPaths(Layer):
+    """Send the inputs through some layers, and also round them, and join what comes out.
 
-    Without a `shortcut`, y = layers(x) + x. Give one, such as [Conv2D(64, 1, stride=2)], when the
-    layers change the shape. No activation follows the sum. The two paths are the Sequentials `main`
-    and `shortcut`, so a weight has a name such as "3.main.0.weight".
+    The two paths are the Sequentials `main` and `shortcut`, so a weight has a name such as
+    "3.main.0.weight". Without a `shortcut`, the inputs go round as they are.
     """
 
     def __init__(
@@ -22,6 +24,10 @@ class Residual(Layer):
     ) -> None:
         self.main = Sequential(_listed(layers))
         self.shortcut = Sequential(path) if (path := _listed(shortcut)) else None
+
+    @abstractmethod
+    def joined_shape(self, input_shape: Shape, made: Shape, carried: Shape) -> Shape:
+        """Return the output's shape, given those at the ends of the main path and the shortcut."""
 
     def settings(self) -> dict[str, Any]:
         return {"layers": self.main.layers, "shortcut": self.shortcut and self.shortcut.layers}
@@ -35,14 +41,25 @@ class Residual(Layer):
             try:
                 shapes[name] = path.attach(input_shape, self.context)
             except ShapeError as error:
-                raise ShapeError(f"In a Residual's {name} path, {error}") from None
-        if shapes["main"] != shapes["shortcut"]:
+                raise ShapeError(f"In a {type(self).__name__}'s {name} path, {error}") from None
+        return self.joined_shape(input_shape, shapes["main"], shapes["shortcut"])
+
+
+class Residual(TwoPaths):
+    """Add the outputs of some layers to their inputs: y = layers(x) + shortcut(x).
+
+    Without a `shortcut`, y = layers(x) + x. Give one, such as [Conv2D(64, 1, stride=2)], when the
+    layers change the shape. No activation follows the sum.
+    """
+
+    def joined_shape(self, input_shape: Shape, made: Shape, carried: Shape) -> Shape:
+        if made != carried:
             raise Misfit(
                 "two paths that end in the same shape",
-                f"Its layers give {shapes['main']} and its shortcut gives {shapes['shortcut']}, "
-                f"which cannot be added. {_remedy(input_shape, shapes['main'])}",
+                f"Its layers give {made} and its shortcut gives {carried}, "
+                f"which cannot be added. {_remedy(input_shape, made)}",
             )
-        return shapes["main"]
+        return made
 
     def forward(self, inputs: Array) -> Array:
         carried = self.shortcut.forward(inputs) if self.shortcut else inputs
@@ -57,6 +74,31 @@ class Residual(Layer):
     def backward_to_parameters(self, output_gradient: Array) -> None:
         for path in self.children().values():
             path.backward_to_parameters(output_gradient)
+
+
+class Concatenate(TwoPaths):
+    """Keep both: the channels of layers(x), and after them those of shortcut(x), or of x."""
+
+    def joined_shape(self, input_shape: Shape, made: Shape, carried: Shape) -> Shape:
+        if made[1:] != carried[1:]:
+            raise Misfit(
+                "two paths that differ only in their channels",
+                f"Its layers give {made} and its shortcut gives {carried}. "
+                "Give the shortcut a pool that shrinks the picture as much as the layers do.",
+            )
+        return (made[0] + carried[0], *made[1:])
+
+    def forward(self, inputs: Array) -> Array:
+        carried = self.shortcut.forward(inputs) if self.shortcut else inputs
+        return np.concatenate([self.main.forward(inputs), carried], axis=1)
+
+    def backward(self, output_gradient: Array) -> Array:
+        channels = self.main.output_shape[0]
+        carried = output_gradient[:, channels:]
+        if self.shortcut:
+            carried = self.shortcut.backward(carried)
+        gradient: Array = self.main.backward(output_gradient[:, :channels]) + carried
+        return gradient
 
 
 def _listed(layers: Iterable[Layer] | Layer | None) -> list[Layer]:

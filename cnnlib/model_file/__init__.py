@@ -1,15 +1,7 @@
 """Model files: a network's layers and weights in one safetensors file (docs/model-format.md)."""
 
 from cnnlib.model_file.atomic import check_writable
-from cnnlib.model_file.checkpoints import load_checkpoint, save_checkpoint
 from cnnlib.model_file.errors import ModelFileError
 from cnnlib.model_file.models import read_model, write_model
 
-__all__ = [
-    "ModelFileError",
-    "check_writable",
-    "load_checkpoint",
-    "read_model",
-    "save_checkpoint",
-    "write_model",
-]
+__all__ = ["ModelFileError", "check_writable", "read_model", "write_model"]

@@ -9,7 +9,7 @@ from cnnlib.layers.base import Layer
 from cnnlib.layers.convolution import Conv2D
 from cnnlib.layers.dense import Dense, Flatten
 from cnnlib.layers.dropout import Dropout
-from cnnlib.layers.residual import Residual
+from cnnlib.layers.residual import Concatenate, Residual, TwoPaths
 from cnnlib.layers.sequential import Sequential
 from cnnlib.model_file.errors import ModelFileError, at_most
 
@@ -40,6 +40,7 @@ LAYERS: dict[str, tuple[type[Layer], tuple[str, ...]]] = {
     "PerNeuron": (activations.PerNeuron, ("activations",)),
     "Sequential": (Sequential, ("layers",)),
     "Residual": (Residual, ("layers", "shortcut")),
+    "Concatenate": (Concatenate, ("layers", "shortcut")),
 }
 """Each kind's class and saved settings. Files depend on these names, which may never change."""
 
@@ -64,7 +65,7 @@ def describe(layers: Iterable[Layer]) -> list[dict[str, Any]]:
 
 def settings_of(layer: Layer) -> dict[str, Any]:
     """Give a layer's settings as JSON."""
-    if isinstance(layer, Residual):
+    if isinstance(layer, TwoPaths):
         shortcut = describe(layer.shortcut.layers) if layer.shortcut else []
         return {"layers": describe(layer.main.layers), "shortcut": shortcut}
     settings = {}

@@ -12,7 +12,7 @@ from cnnlib.layers.convolution import Conv2D
 from cnnlib.layers.dense import Dense
 from cnnlib.layers.normalization import BatchNorm, LocalResponseNorm
 from cnnlib.layers.pooling import Pool2D
-from cnnlib.layers.residual import Residual
+from cnnlib.layers.residual import TwoPaths
 from cnnlib.layers.sequential import Sequential, fresh_copy
 from cnnlib.model_file.architecture import LAYERS, LISTS_OF_LAYERS, kind_of
 from cnnlib.model_file.errors import ModelFileError, at_most
@@ -84,12 +84,11 @@ class Survey:
     def _visit(self, layer: Layer, shape: Shape, prefix: str) -> Shape:
         if isinstance(layer, Sequential):
             return self._follow(layer.layers, shape, prefix)
-        if isinstance(layer, Residual):
+        if isinstance(layer, TwoPaths):
             made = self._follow(layer.main.layers, shape, f"{prefix}main.")
             shortcut = layer.shortcut.layers if layer.shortcut else []
-            if self._follow(shortcut, shape, f"{prefix}shortcut.") != made:
-                raise Misfit("two paths that end in the same shape", "")
-            return made
+            carried = self._follow(shortcut, shape, f"{prefix}shortcut.")
+            return layer.joined_shape(shape, made, carried)
         if isinstance(layer, Dense):
             if len(shape) != 1:
                 raise Misfit("a flat row of numbers", "")

@@ -2,9 +2,8 @@
 
 import os
 
-from cnnlib.arrays import DataError
 from cnnlib.classifier import Classifier
-from cnnlib.data.folders import list_folder
+from cnnlib.data.folders import list_folder, require_classes
 from cnnlib.data.sources import kind_of
 from cnnlib.engines import Engine
 from cnnlib.recipes.options import Options
@@ -45,11 +44,7 @@ def train(
 
         return train_table(source, label, options)
     folder = list_folder(source)
-    if len(folder.class_names) < 2:
-        raise DataError(
-            f"{folder.root} has one class, {folder.class_names[0]}. Training needs a folder of "
-            "pictures for each of two or more."
-        )
+    require_classes(folder, folder.class_names)
     if pretrained is None:
         from cnnlib.recipes.photos import train_photos
 

@@ -1,8 +1,10 @@
 """The progress bar: a widget in a notebook, and a line on standard error in a terminal."""
 
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from cnnlib.network import Network
 from cnnlib.training.callbacks import Callback
@@ -13,10 +15,8 @@ class ProgressBar(Callback):
     """One bar for a whole `fit`, with the latest figures beside it."""
 
     def __init__(self, epochs: int, steps_per_epoch: int, done: int = 0) -> None:
-        from tqdm.auto import tqdm  # here, since in a notebook it loads the widgets
-
         self.epochs, self.validation = epochs, ""
-        self.bar = tqdm(
+        self.bar = _bar(
             total=epochs * steps_per_epoch,
             initial=done * steps_per_epoch,
             unit="step",
@@ -41,10 +41,31 @@ def progress_bar(
     shown: bool, epochs: int, steps_per_epoch: int, done: int = 0
 ) -> Iterator[Callback]:
     """Yield a callback that draws the bar, if it is to be shown, and close the bar afterwards."""
-    # tqdm heeds this variable in a terminal, but not in a notebook.
-    if not shown or os.environ.get("TQDM_DISABLE"):
+    if not _wanted(shown):
         yield Callback()
         return
     progress = ProgressBar(epochs, steps_per_epoch, done)
     with progress.bar:
         yield progress
+
+
+@contextmanager
+def counter(shown: bool, total: int, unit: str) -> Iterator[Callable[[int], object]]:
+    """Yield a function that moves a bar on, for work that is not a `fit`."""
+    if not _wanted(shown):
+        yield lambda _: None
+        return
+    with _bar(total=total, unit=unit) as bar:
+        yield bar.update
+
+
+def _wanted(shown: bool) -> bool:
+    # tqdm heeds this variable in a terminal, but not in a notebook.
+    return shown and not os.environ.get("TQDM_DISABLE")
+
+
+def _bar(**settings: Any) -> Any:
+    from tqdm.auto import tqdm  # here, since in a notebook it loads the widgets
+
+    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    return tqdm(mininterval=0.1 if watched else 2, **settings)  # A log keeps every redrawing.

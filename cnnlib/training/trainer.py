@@ -14,7 +14,6 @@ from cnnlib.data.augment import Augmentation
 from cnnlib.layers.activations import Softmax
 from cnnlib.losses import ClassLoss, Loss, SoftmaxCrossEntropy
 from cnnlib.model_file.errors import FilePath
-from cnnlib.model_file.resuming import SavedRun
 from cnnlib.network import Network
 from cnnlib.optimizers import Optimizer
 from cnnlib.shapes import ShapeError, check_batch
@@ -23,6 +22,7 @@ from cnnlib.training.history import History, Score
 from cnnlib.training.interrupts import uninterrupted
 from cnnlib.training.progress import progress_bar
 from cnnlib.training.queued import Outcome, QueuedSteps, can_queue
+from cnnlib.training.resuming import SavedRun
 from cnnlib.training.team import Team
 
 

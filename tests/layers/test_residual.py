@@ -96,3 +96,15 @@ def test_a_network_with_a_state_draws_no_weights():
     net = cl.Network(LAYERS, SHAPE, seed=3, state=trained().state_dict())
     np.testing.assert_allclose(net.predict(IMAGES), trained().predict(IMAGES), atol=1e-5)
     assert net.context.rng.random() == np.random.default_rng(3).random()
+
+
+def test_concatenate_against_pytorch(torch, engine):
+    inner = cl.Concatenate([cl.Conv2D(3, 2, 2), cl.Tanh()], shortcut=[cl.AvgPool2D(2)])
+    layers = [cl.Concatenate([cl.Conv2D(4, 3, padding=1)]), inner, cl.GlobalAvgPool2D()]
+    layers += [cl.Concatenate([cl.Dense(2)]), cl.Dense(3)]
+    assert_matches_torch(torch, layers, (3, *SHAPE), engine, dtype=np.float64)
+
+
+def test_concatenate_refuses_paths_of_two_sizes():
+    with pytest.raises(cl.ShapeError, match=r"give \(3, 5, 4\).*gives \(2, 7, 6\).*pool"):
+        cl.Network([cl.Concatenate([cl.Conv2D(3, 3)])], SHAPE)

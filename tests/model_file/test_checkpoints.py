@@ -10,13 +10,8 @@ from hypothesis import strategies as st
 
 import cnnlib as cl
 from booktools.notebooks import ROOT
-from cnnlib.model_file import (
-    ModelFileError,
-    load_checkpoint,
-    read_model,
-    save_checkpoint,
-    write_model,
-)
+from cnnlib.model_file import ModelFileError, read_model, write_model
+from cnnlib.training.checkpoints import load_checkpoint, save_checkpoint
 from cnnlib.training.launch import on_ranks
 from tests.fuzzing import fuzzing
 from tests.model_file.editing import edited, opened, places, sealed

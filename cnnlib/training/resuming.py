@@ -13,13 +13,13 @@ import numpy as np
 from cnnlib.arrays import Array
 from cnnlib.data import Dataset
 from cnnlib.model_file.atomic import check_writable
-from cnnlib.model_file.checkpoints import HISTORY, read_checkpoint, restore, write_checkpoint
 from cnnlib.model_file.errors import FilePath, ModelFileError, explained
 from cnnlib.model_file.models import contents_of, field, prefixed, within
 from cnnlib.network import Network
 from cnnlib.optimizers import Optimizer
 from cnnlib.text import remark
 from cnnlib.training.callbacks import Callback
+from cnnlib.training.checkpoints import HISTORY, read_checkpoint, restore, write_checkpoint
 from cnnlib.training.history import History
 
 if TYPE_CHECKING:
