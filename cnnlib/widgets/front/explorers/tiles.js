@@ -72,7 +72,7 @@ export function view(context) {
   return [
     choices(choice("tile", tile, (chosen) => set({ tile: chosen, step: 1 }), [1, 2, 3])),
     stepper(context, last, { delay: 1200 }),
-    row(first.far, sign("×"), second.far),
+    row(first.far, sign("@"), second.far),
     row(first.near, second.near, threads),
     working(width < 500 ? 3 : 2, explain()),
     figures(
