@@ -37,15 +37,17 @@ export function bars(names, probabilities) {
     listed.sort((a, b) => probabilities[b] - probabilities[a]);
   }
   const best = probabilities && argmax(probabilities);
-  const rows = listed.slice(0, MOST_LISTED).map((i) =>
-    h(
-      "div",
-      { role: "listitem", class: i === best && "best" },
-      h("span", {}, names[i]),
-      bar(probabilities?.[i] ?? 0, "output"),
-      h("span", {}, probabilities ? percent(probabilities[i]) : "–"),
-    ),
-  );
+  const rows = listed
+    .slice(0, MOST_LISTED)
+    .map((i) =>
+      h(
+        "div",
+        { role: "listitem", class: i === best && "best" },
+        h("span", {}, names[i]),
+        bar(probabilities?.[i] ?? 0, "output"),
+        h("span", {}, probabilities ? percent(probabilities[i]) : "–"),
+      ),
+    );
   const rest = names.length - rows.length;
   return [
     h("div.bars", { role: "list", "aria-label": "probabilities", "data-name": "bars" }, rows),

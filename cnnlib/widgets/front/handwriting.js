@@ -47,6 +47,20 @@ function steepness(image, row, column) {
   return down ** 2 + across ** 2;
 }
 
+function lightOdds([red, green, blue], thick) {
+  const grey = mapped(red, (value, i) => (value + green.data[i] + blue.data[i]) / 3);
+  const { height, width, data } = grey;
+  const [top, left] = [Math.floor(height / 6), Math.floor(width / 6)];
+  const inside = (row, column) => pixelAt(grey, top + row, left + column);
+  const inner = imageOf(height - 2 * top, width - 2 * left, inside);
+  const [darkest, usual, lightest] = quantiles(inner.data, 0, 0.5, 1);
+  const corners = [0, width - 1, -width, -1].map((at) => data.at(at));
+  const median = (values) => quantiles(values, 0.5)[0];
+  const paper = thick ? median(corners) : (median(rim(grey)) + usual) / 2;
+  const [lighter, darker] = [lightest - paper, paper - darkest].map((by) => Math.max(by, 0) + 0.03);
+  return 0.6 * Math.sqrt(lighter / darker);
+}
+
 function survey(channels) {
   const longest = longestSide(channels[0]);
   const small = channels.map((each) => (longest > LONGEST / 2 ? scaled(each, LONGEST / 2) : each));
@@ -55,22 +69,21 @@ function survey(channels) {
   const steepest = boldest(
     small.map((each) => imageOf(height, width, (row, column) => steepness(each, row, column))),
   );
-  const edges = mapped(steepest, (value, i) => (value * central[i]) ** 2);
+  const edges = mapped(spread(steepest, 1), (value, i) => (value * central[i] ** 2) ** 2);
   const parts = [64, 32, 16, 8, 4];
   const radii = parts.map((part) => Math.ceil(Math.max(height, width) / part));
   const filled = (image, radius) => mapped(close(image, radius), (top, i) => top - image.data[i]);
   const [dark, light] = [small, small.map(negative)].map((side) =>
     radii.map((radius) => dot(boldest(side.map((each) => filled(each, radius))).data, edges.data)),
   );
-  const grey = mapped(small[0], (_, i) => mean(small.map(({ data }) => data[i])));
-  const odds = mean(grey.data) > quantiles(rim(grey), 0.5)[0] ? 1.5 : 1 / 1.5;
+  const thick = Math.max(dark[1], light[1]) < 0.5 * Math.max(dark.at(-1), light.at(-1));
   const evidence = (found) => sum(found.map((amount, i) => amount / radii[i]));
-  const isLight = odds * evidence(light) > evidence(dark);
+  const isLight = lightOdds(small, thick) * evidence(light) > evidence(dark);
 
   const found = isLight ? light : dark;
   const settled = (i) => found[i] >= 0.7 * (found[i + 1] ?? 0) && found[i] >= 0.15 * found.at(-1);
   const enough = parts.find((_, i) => settled(i));
-  return [isLight, Math.max(6, Math.floor(longest * Math.min(3 / enough, 1 / 3)))];
+  return [isLight, Math.max(6, Math.floor(longest * Math.min(2 / enough, 1 / 3)))];
 }
 
 function findInk(channels) {

@@ -115,8 +115,8 @@ export function boxAround(pixels, width) {
   ];
   for (const at of pixels) {
     const [row, column] = [Math.floor(at / width), at % width];
-    (low[0] = Math.min(low[0], row)), (high[0] = Math.max(high[0], row + 1));
-    (low[1] = Math.min(low[1], column)), (high[1] = Math.max(high[1], column + 1));
+    ((low[0] = Math.min(low[0], row)), (high[0] = Math.max(high[0], row + 1)));
+    ((low[1] = Math.min(low[1], column)), (high[1] = Math.max(high[1], column + 1)));
   }
   return { low, high, lengths: [high[0] - low[0], high[1] - low[1]] };
 }

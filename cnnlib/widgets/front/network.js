@@ -30,13 +30,13 @@ function weightedSums(weights, biases, patches, length) {
         const w1 = weights[i1 + k];
         const w2 = weights[i2 + k];
         const w3 = weights[i3 + k];
-        (a0 += w0 * x), (a1 += w1 * x), (a2 += w2 * x), (a3 += w3 * x);
-        (b0 += w0 * y), (b1 += w1 * y), (b2 += w2 * y), (b3 += w3 * y);
+        ((a0 += w0 * x), (a1 += w1 * x), (a2 += w2 * x), (a3 += w3 * x));
+        ((b0 += w0 * y), (b1 += w1 * y), (b2 += w2 * y), (b3 += w3 * y));
       }
-      (sums[r0 * count + p0] = a0), (sums[r0 * count + p1] = b0);
-      (sums[r1 * count + p0] = a1), (sums[r1 * count + p1] = b1);
-      (sums[r2 * count + p0] = a2), (sums[r2 * count + p1] = b2);
-      (sums[r3 * count + p0] = a3), (sums[r3 * count + p1] = b3);
+      ((sums[r0 * count + p0] = a0), (sums[r0 * count + p1] = b0));
+      ((sums[r1 * count + p0] = a1), (sums[r1 * count + p1] = b1));
+      ((sums[r2 * count + p0] = a2), (sums[r2 * count + p1] = b2));
+      ((sums[r3 * count + p0] = a3), (sums[r3 * count + p1] = b3));
     }
   }
   return sums;

@@ -42,9 +42,12 @@ function shrunk(source, width, height) {
 
 /** Read a file as ImageData of at most `longest` pixels a side, or throw a message that says why not. */
 export async function readPicture(file, longest, mostPixels) {
-  const tooLarge = (limit) => new Error(`${file.name} has more than ${limit}. Save a smaller copy.`);
+  const tooLarge = (limit) =>
+    new Error(`${file.name} has more than ${limit}. Save a smaller copy.`);
   function unreadable() {
-    throw new Error(`${file.name} is not a picture that this browser can read. Try a JPEG or a PNG.`);
+    throw new Error(
+      `${file.name} is not a picture that this browser can read. Try a JPEG or a PNG.`,
+    );
   }
   if (file.size > MOST_BYTES) throw tooLarge(`${MOST_BYTES / 1e6} MB`);
   const pixels = await measure(file).catch(unreadable);

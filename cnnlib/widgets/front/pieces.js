@@ -43,21 +43,22 @@ export function mainPiece(ink, threshold) {
 
 /** Join the main piece and those that belong with it into one. `width` is the picture's. */
 export function gather(pieces, main, width) {
-  const { low, high, lengths, pixels } = main;
-  const size = Math.max(...lengths);
-  const others = pieces.filter((piece) => piece !== main);
-  function joins(piece) {
+  function joins(piece, { low, high, lengths, pixels }) {
+    const size = Math.max(...lengths);
     const apart = (axis) => Math.max(piece.low[axis] - high[axis], low[axis] - piece.high[axis]);
     const gap = Math.max(apart(0), apart(1), 0) / size;
     const near = gap < 0.7 && piece.pixels.length > pixels.length * (0.015 + 0.4 * gap);
-    const long = Math.max(...piece.lengths) > 1.5 * size;
-    const stray = cutShare(piece) > 0.3 || (piece.cut > 0 && (gap > 0.2 || long));
+    const long = Math.max(...piece.lengths) > 2 * size;
+    const stray = long || cutShare(piece) > (main.cut ? 0.3 : 0.1) || (piece.cut > 0 && gap > 0.2);
     return near && !stray;
   }
-  const kept = [main, ...others.filter(joins)];
-  if (kept.length === 1) return main;
-  const all = kept.flatMap((piece) => piece.pixels);
-  const [cut, free] = ["cut", "free"].map((kind) => sum(kept.map((piece) => piece[kind])));
-  const left = others.filter((piece) => !joins(piece));
-  return gather(left, { pixels: all, cut, free, ...boxAround(all, width) }, width);
+  let [kept, whole] = [new Set([main]), main];
+  while (true) {
+    const joining = pieces.filter((piece) => !kept.has(piece) && joins(piece, whole));
+    if (!joining.length) return whole;
+    kept = new Set([...kept, ...joining]);
+    const pixels = [...kept].flatMap((piece) => piece.pixels);
+    const [cut, free] = ["cut", "free"].map((kind) => sum([...kept].map((piece) => piece[kind])));
+    whole = { pixels, cut, free, ...boxAround(pixels, width) };
+  }
 }

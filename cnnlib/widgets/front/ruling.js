@@ -1,7 +1,16 @@
 // cnnlib/data/ruling.py, step for step: it takes out the lines of ruled and squared paper.
 
 import { range, sum } from "./arithmetic.js";
-import { boldest, close, longestSide, mapped, negative, peak, spread, transposed } from "./marks.js";
+import {
+  boldest,
+  close,
+  longestSide,
+  mapped,
+  negative,
+  peak,
+  spread,
+  transposed,
+} from "./marks.js";
 import { mainPiece } from "./pieces.js";
 
 const SLOPES = range(81).map((i) => (i - 40) / 100);
@@ -39,7 +48,7 @@ function findRules(ink, strong) {
   const inView = ({ start, rises }) =>
     [rises[0], rises.at(-1)].every((rise) => start + rise >= 0 && start + rise < ink.height);
   const heights = lines.filter((line) => bold(line) && inView(line)).map((line) => line.start);
-  const many = heights.filter((each, i) => i && each - heights[i - 1] > ink.height / 50).length >= 3;
+  const many = heights.filter((each, i) => i && each - heights[i - 1] > 4).length >= 3;
   function paint(chosen) {
     const painted = mapped(ink, () => 0);
     for (const { start, rises, strength } of lines.filter(chosen)) {

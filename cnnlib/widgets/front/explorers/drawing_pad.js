@@ -139,11 +139,19 @@ export function view({ given, set, redraw, width }) {
       class: pad.hovering && "hovering",
       ...drawable(pad, change),
     },
-    h("svg", { viewBox: `0 0 ${SIDE} ${SIDE}` }, h("path", { d: pad.strokes, "stroke-width": PEN })),
+    h(
+      "svg",
+      { viewBox: `0 0 ${SIDE} ${SIDE}` },
+      h("path", { d: pad.strokes, "stroke-width": PEN }),
+    ),
     pad.photo && photoOnPad(pad.photo),
   );
   const narrow = width < 600;
-  const nothing = pad.seen ? "The network overflowed" : empty ? "The pad is blank" : "No digit found";
+  const nothing = pad.seen
+    ? "The network overflowed"
+    : empty
+      ? "The pad is blank"
+      : "No digit found";
   return h(
     "div.drawing",
     { class: narrow && "narrow", "aria-busy": `${!!(pad.busy || pad.opening)}`, ...dropping },

@@ -37,14 +37,22 @@ function numberField(column, entry, { value, blank, problem }, attributes, onCha
     oninput: ({ target }) => onChange(target.value),
   });
   const hint = problem ?? (blank ? `counts as ${column.typical}` : usual);
-  return [[box, rangeSlider(column, value, onChange)], hint, problem ? "problem" : unusual && "weight"];
+  return [
+    [box, rangeSlider(column, value, onChange)],
+    hint,
+    problem ? "problem" : unusual && "weight",
+  ];
 }
 
 function categoryField({ categories }, entry, _, attributes, onChange) {
   const options = [...categories.filter(Boolean), ""].map((word) =>
     h("option", { value: word }, word || "(missing)"),
   );
-  const menu = h("select", { ...attributes, onchange: ({ target }) => onChange(target.value) }, options);
+  const menu = h(
+    "select",
+    { ...attributes, onchange: ({ target }) => onChange(target.value) },
+    options,
+  );
   const unknown = !categories.includes(entry);
   return [menu, unknown ? "counts as the average" : ""];
 }
