@@ -1,5 +1,6 @@
 """Settings for the whole test run, the chapters included."""
 
+import functools
 import os
 from importlib.util import find_spec
 
@@ -7,7 +8,14 @@ import pytest
 from hypothesis import settings
 
 from booktools.notebooks import KERNEL_ENVIRONMENT
+from cnnlib import DataError
+from cnnlib.data import fashion_mnist
+from cnnlib.pretrained import weights_file
+from cnnlib.text import explain
 from cnnlib.training.launch import find_mpiexec
+
+DOWNLOADS = {"25": [fashion_mnist], "26": [fashion_mnist, weights_file], "27": [weights_file]}
+"""What each chapter downloads."""
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -32,7 +40,22 @@ def pytest_runtest_setup(item):
         return (yield)
 
 
+@functools.cache
+def lack_of(fetch):
+    """Say why a download cannot be had, or return None if it can."""
+    try:
+        fetch()
+    except DataError as error:
+        return explain(error)
+    return None
+
+
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.suffix == ".ipynb":
+            for reason in filter(None, map(lack_of, DOWNLOADS.get(item.path.name[:2], []))):
+                item.add_marker(pytest.mark.skip(reason=reason))
     if find_spec("torch") is None:
         for item in items:
             if item.path.name == "pytorch.ipynb":

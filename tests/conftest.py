@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from booktools.notebooks import ROOT
+from cnnlib import DataError, pretrained
 from cnnlib.engines import ENGINES, GPU_ENGINES
 from tests.engines.cuda import stand_in
 
@@ -27,6 +28,14 @@ def engine(request):
 @pytest.fixture(scope="session")
 def torch():
     return pytest.importorskip("torch", reason="the reference, PyTorch, is not installed")
+
+
+@pytest.fixture(scope="session")
+def resnet_weights():
+    try:
+        return pretrained.weights_file()
+    except DataError as error:
+        pytest.skip(f"ResNet-18's weights cannot be had: {error}")
 
 
 @pytest.fixture(scope="session")

@@ -41,18 +41,10 @@ def torch_resnet18(nn):
     return nn.Sequential(parts).eval()
 
 
-@pytest.fixture(scope="module")
-def weights():
-    try:
-        return pretrained.weights_file()
-    except cl.DataError as error:
-        pytest.skip(f"ResNet-18's weights cannot be had: {error}")
-
-
 @pytest.mark.parametrize(("engine", "size"), [("numba", 224), ("numpy", (75, 100))])
-def test_the_outputs_are_pytorchs(torch, weights, engine, size):
-    net, model = pretrained.resnet18(weights, size, engine), torch_resnet18(torch.nn)
-    model.load_state_dict({name: torch.tensor(a) for name, a in load_file(weights).items()})
+def test_the_outputs_are_pytorchs(torch, resnet_weights, engine, size):
+    net, model = pretrained.resnet18(resnet_weights, size, engine), torch_resnet18(torch.nn)
+    model.load_state_dict({name: torch.tensor(a) for name, a in load_file(resnet_weights).items()})
     images = np.random.default_rng(0).random((2, *net.input_shape), np.float32)
     mean, spread = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
     assert_close(net.predict(images), model(torch.tensor((images - mean) / spread)), np.float32)

@@ -25,7 +25,7 @@ from cnnlib.layers.residual import Concatenate
 from cnnlib.network import Network
 from cnnlib.novelty import Novelty
 from cnnlib.pretrained import HEAD, STAGES
-from cnnlib.recipes.discriminant import fit_head
+from cnnlib.recipes.least_squares import fit_head
 from cnnlib.recipes.options import Options
 from cnnlib.recipes.photo_plan import choose_augmentation, choose_photo
 from cnnlib.text import remark

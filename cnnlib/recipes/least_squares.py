@@ -1,7 +1,7 @@
-"""A last layer that is solved for, not trained: linear discriminant analysis.
+"""A last layer that is solved for, not trained.
 
-Each class is taken to be a cloud of one shared shape round its own mean. From a few dozen examples
-that is as accurate as gradient descent on the same features, with no rate or epochs to choose.
+With squared error against one-hot targets, and L2 decay, the best weights are the solution of one
+set of linear equations (ridge regression). There is no learning rate or number of epochs to choose.
 """
 
 from typing import NamedTuple
@@ -13,8 +13,8 @@ from cnnlib.data.dataset import one_hot
 from cnnlib.data.groups import find_groups
 from cnnlib.losses import SoftmaxCrossEntropy
 
-SHRINKAGE = 0.2
-"""How far the measured shape, which few examples make unreliable, is drawn towards a ball."""
+DECAY = 0.5
+"""The strength of L2 decay, as a share of the features' mean variance."""
 FOLDS = 3
 
 
@@ -27,22 +27,22 @@ class Head(NamedTuple):
 
 
 def solve(features: Array, labels: Array, classes: int) -> tuple[Array, Array]:
-    """Return the weights and biases whose scores are highest for the nearest class's cloud."""
-    members = one_hot(labels, classes).T
-    means = members @ features / np.maximum(members.sum(axis=1, keepdims=True), 1)
-    offsets = features - means[labels]
-    shape = (offsets.T @ offsets).astype(np.float64) / len(offsets)
-    variances = shape.diagonal()
-    ball = np.diag((variances + variances.mean()) / 2 + 1e-6)
-    centre = means.mean(axis=0)
-    weight = np.linalg.solve((1 - SHRINKAGE) * shape + SHRINKAGE * ball, (means - centre).T).T
-    return weight, -(weight * (means + centre)).sum(axis=1) / 2
+    """Return the weights and biases of least error. Each class counts alike, however large."""
+    shares = 1 / np.bincount(labels)[labels]
+    shares = (shares / shares.sum()).astype(features.dtype)
+    targets, centre = one_hot(labels, classes), shares @ features
+    offsets = features - centre
+    weighted = offsets.T * shares
+    covariance = (weighted @ offsets).astype(np.float64)
+    decay = DECAY * max(covariance.diagonal().mean(), 1e-9)
+    weight = np.linalg.solve(covariance + decay * np.eye(len(centre)), weighted @ targets).T
+    return weight, shares @ targets - weight @ centre
 
 
 def fit_head(views: Array, labels: Array, classes: int, seed: int) -> Head:
     """Fit to `views`, shaped (views, examples, features), of which the first is the plain one.
 
-    Raw scores are far too sure, so they are scaled to give the least loss on held-out groups.
+    To serve softmax, the scores are then scaled to give the least loss on held-out groups.
     """
 
     def fit_to(chosen: Array) -> tuple[Array, Array]:
