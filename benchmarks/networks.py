@@ -1,6 +1,6 @@
 """The networks that are timed, and their twins in PyTorch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -134,24 +134,55 @@ LARGE = (
 )
 
 
+def _residual(filters: int) -> list[cl.Layer]:
+    half = [Conv2D(filters, 3, padding=1, bias=False), BatchNorm()]
+    return [*half, ReLU(), MaxPool2D(2), cl.Residual([*half, ReLU(), *half]), ReLU()]
+
+
+SMALL_RESIDUAL = Case(
+    "Small residual",
+    (3, 32, 32),
+    64,
+    [*_residual(32), *_residual(64), *_residual(128), cl.GlobalAvgPool2D()],
+)
+
+
 def in_pytorch(network: cl.Network) -> Any:
     """Make a `torch.nn.Sequential` with the same layers and weights."""
     import torch
     from torch import nn
 
+    def module(forward: Callable[..., Any], **children: Any) -> Any:
+        made = type("Module", (nn.Module,), {"forward": forward})()
+        for name, child in children.items():
+            made.add_module(name, child)
+        return made
+
     def twin(layer: Any) -> Any:
         inputs = layer.input_shape[0]
         match layer.kind:
             case "Conv2D":
-                return nn.Conv2d(inputs, layer.filters, layer.size, layer.stride, layer.padding)
+                window = layer.size, layer.stride, layer.padding
+                return nn.Conv2d(inputs, layer.filters, *window, bias=layer.bias)
             case "MaxPool2D" | "AvgPool2D":
                 return getattr(nn, layer.kind[:-1] + "d")(layer.size, layer.stride, layer.padding)
             case "Dense":
                 return nn.Linear(inputs, layer.neurons)
             case "BatchNorm":
                 return nn.BatchNorm2d(inputs)
+            case "GlobalAvgPool2D":
+                return nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten())
+            case "Standardize":
+                mean, spread = torch.tensor(layer.shift), torch.tensor(layer.divisor)
+                return module(lambda _, x: (x - mean) / spread)
+            case "Sequential":
+                return nn.Sequential(*map(twin, layer.layers))
+            case "Residual":
+                shortcut = twin(layer.shortcut) if layer.shortcut else nn.Identity()
+                paths = {"main": twin(layer.main), "shortcut": shortcut}
+                return module(lambda self, x: self.main(x) + self.shortcut(x), **paths)
         return getattr(nn, layer.kind)()
 
-    model = nn.Sequential(*map(twin, network.layers))
+    model = twin(network.body)
     model.load_state_dict({name: torch.tensor(a) for name, a in network.state_dict().items()})
     return model

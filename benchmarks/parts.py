@@ -15,8 +15,10 @@ import numpy as np
 
 import cnnlib as cl
 from benchmarks import alone
-from benchmarks.networks import LARGE, LENET, NAMED, UNSEEN, Case, in_pytorch
+from benchmarks.networks import LARGE, LENET, NAMED, SMALL_RESIDUAL, UNSEEN, Case, in_pytorch
 from benchmarks.racing import make_learner, make_trainer, race, race_training, summary
+from cnnlib.arrays import Array
+from cnnlib.pretrained import resnet18
 
 Rows: TypeAlias = dict[str, Any]
 
@@ -33,15 +35,13 @@ def large(rivals: Sequence[str]) -> Rows:
     return {case.name: race_training(case, ["numba", *rivals[:2]], rounds=5) for case in LARGE}
 
 
-def _predictors(case: Case) -> dict[str, Callable[[], Any]]:
+def _predictors(network: cl.Network, images: Array) -> dict[str, Callable[[], Any]]:
     import onnxruntime
     import torch
 
-    network, image = case.network("numba"), case.examples(1)[0]
-    network.forward(case.examples()[0])  # so that a BatchNorm has statistics worth checking
     plain, last = in_pytorch(network).eval(), in_pytorch(network).eval()
     last.to(memory_format=torch.channels_last)
-    tensor = torch.tensor(image)
+    tensor = torch.tensor(images)
     tensor_last = tensor.to(memory_format=torch.channels_last)
     exported = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
@@ -50,24 +50,60 @@ def _predictors(case: Case) -> dict[str, Callable[[], Any]]:
     options.intra_op_num_threads = torch.get_num_threads()
     session = onnxruntime.InferenceSession(exported.getvalue(), options)
     return {
-        "numba": lambda: network.predict(image),
-        "PyTorch": lambda: plain(tensor),
-        "PyTorch, channels_last": lambda: last(tensor_last),
-        "ONNX Runtime": lambda: session.run(None, {"image": image})[0],
+        "numba": functools.partial(network.predict, images),
+        "PyTorch": functools.partial(plain, tensor),
+        "PyTorch, channels_last": functools.partial(last, tensor_last),
+        "ONNX Runtime": lambda: session.run(None, {"image": images})[0],
     }
 
 
-def inference(rivals: Sequence[str]) -> Rows:
+def _race_inference(works: dict[str, Callable[[], Any]], rounds: int = 7) -> dict[str, Any]:
+    """Check that all give PyTorch's answer, and then time them."""
     import torch
 
+    with torch.inference_mode():
+        wanted = works["PyTorch"]().numpy()
+        for name, work in works.items():
+            np.testing.assert_allclose(np.asarray(work()), wanted, atol=1e-4, err_msg=name)
+        return {"batch": len(wanted), "seconds": race(works, rounds, burst=0.05)}
+
+
+def inference(rivals: Sequence[str]) -> Rows:
     rows = {}
     for case in NAMED:
-        works = _predictors(case)
-        with torch.inference_mode():
-            for name, work in works.items():
-                wanted = works["PyTorch"]().numpy()
-                np.testing.assert_allclose(np.asarray(work()), wanted, atol=1e-4, err_msg=name)
-            rows[case.name] = {"batch": 1, "seconds": race(works, burst=0.05)}
+        network = case.network("numba")
+        network.forward(case.examples()[0])  # so that a BatchNorm has statistics worth checking
+        rows[case.name] = _race_inference(_predictors(network, case.examples(1)[0]))
+    return rows
+
+
+def _frozen(
+    network: cl.Network, images: Array, rivals: Sequence[str]
+) -> dict[str, Callable[[], Any]]:
+    """Make the forms of PyTorch that treat the weights as constants, and fold and repack them."""
+    import torch
+
+    model = in_pytorch(network).eval().to(memory_format=torch.channels_last)
+    tensor = torch.tensor(images).to(memory_format=torch.channels_last)
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        forms = {
+            "PyTorch, frozen": torch.jit.optimize_for_inference(torch.jit.trace(model, tensor))
+        }
+    if "PyTorch, compiled" in rivals:
+        torch.compiler.reset()
+        forms["PyTorch, compiled"] = torch.compile(model, dynamic=False, options={"freezing": True})
+    return {name: functools.partial(form, tensor) for name, form in forms.items()}
+
+
+def resnet(rivals: Sequence[str]) -> Rows:
+    network, rows = resnet18(engine="numba"), {}
+    slower = network.copy(engine="numpy")
+    for name, batch in (("ResNet-18, one image", 1), ("ResNet-18, a batch", 32)):
+        images = np.random.default_rng(0).random((batch, *network.input_shape), np.float32)
+        works = _predictors(network, images) | _frozen(network, images, rivals)
+        works["numpy"] = functools.partial(slower.predict, images)
+        rows[name] = _race_inference(works, rounds=15 if batch == 1 else 5)
+    rows[SMALL_RESIDUAL.name] = race_training(SMALL_RESIDUAL, ["numba", *rivals, "numpy"], rounds=5)
     return rows
 
 
@@ -137,5 +173,8 @@ def roofline(rivals: Sequence[str]) -> Rows:
 
 PARTS = {
     part.__name__: part
-    for part in (training, unseen, large, inference, fit, memory, startup, numpy, ladder, roofline)
+    for part in (
+        *(training, unseen, large, inference, resnet),
+        *(fit, memory, startup, numpy, ladder, roofline),
+    )
 }

@@ -1,12 +1,13 @@
 """Turn the results into the tables of docs/benchmarks.md."""
 
-import json
 import re
 import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from cnnlib import recorded
+from cnnlib.recorded import Recording, medians
 from cnnlib.timing import duration
 
 RESULTS = Path(__file__).parent / "results"
@@ -16,10 +17,6 @@ PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 def markdown(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [headings, ["---"] * len(headings), *rows]
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
-
-
-def medians(row: Mapping[str, Any]) -> dict[str, float]:
-    return {name: seconds["median"] for name, seconds in row["seconds"].items()}
 
 
 def speed_up(row: Mapping[str, Any], rival: str = "PyTorch", ours: str = "numba") -> float:
@@ -38,6 +35,11 @@ def races(rows: Mapping[str, Any], rivals: Sequence[str] = ("PyTorch",)) -> str:
             for network, row in rows.items()
         ),
     )
+
+
+def resnet(rows: Mapping[str, Any]) -> str:
+    *predicting, training = rows.items()
+    return f"{races(dict(predicting), ('PyTorch', 'ONNX Runtime'))}\n\n{races(dict([training]))}"
 
 
 def fit(rows: Mapping[str, Any]) -> str:
@@ -90,13 +92,13 @@ def roofline(rows: Mapping[str, Any]) -> str:
 TABLES: dict[str, Callable[[Mapping[str, Any]], str]] = {
     **dict.fromkeys(("training", "unseen", "large", "numpy"), races),
     "inference": lambda rows: races(rows, ("PyTorch", "ONNX Runtime")),
-    **{table.__name__: table for table in (fit, memory, startup, ladder, roofline)},
+    **{table.__name__: table for table in (resnet, fit, memory, startup, ladder, roofline)},
 }
 
 
-def targets(results: Mapping[str, Any]) -> str:
+def targets(results: Mapping[str, Recording]) -> str:
     """Set each target beside what was measured, and say whether it is met."""
-    rows = {part: result["rows"] for part, result in results.items()}
+    rows = {part: result.rows for part, result in results.items()}
     lines = []
 
     def at_least(work: str, ratio: float, target: float) -> None:
@@ -116,6 +118,9 @@ def targets(results: Mapping[str, Any]) -> str:
     for rival, target in (("PyTorch", 3), ("ONNX Runtime", 1)):
         for name, row in rows.get("inference", {}).items():
             at_least(f"One image through {name}, against {rival}", speed_up(row, rival), target)
+    for name, row in rows.get("resnet", {}).items():
+        work = name if name.startswith("ResNet") else f"Training {name}"
+        at_least(f"{work}, against PyTorch's best", speed_up(row), 1)
     for name, row in rows.get("fit", {}).items():
         at_most(f"What `fit` adds to {name}'s steps", extra(row), 0.1, "{:.1%}")
     for name, row in rows.get("memory", {}).items():
@@ -130,12 +135,12 @@ def targets(results: Mapping[str, Any]) -> str:
     return markdown(["Work", "Target", "Measured", "Met"], verdicts)
 
 
-def machines(results: Mapping[str, Any]) -> str:
+def machines(results: Mapping[str, Recording]) -> str:
     """Name the hardware and the versions: one line, if all the parts had the same."""
     parts: dict[str, list[str]] = {}
     for part, result in results.items():
-        hardware = result["hardware"]
-        versions = ", ".join(f"{name} {version}" for name, version in result["versions"].items())
+        hardware = result.hardware
+        versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
         line = (
             f"{hardware['processor']}, threads: {hardware['threads']}, "
             f"{hardware['vector_bits']}-bit vectors, {hardware['system']} | {versions}"
@@ -145,16 +150,14 @@ def machines(results: Mapping[str, Any]) -> str:
     return markdown(["Parts", "Hardware", "Versions"], rows)
 
 
-def load(folder: Path = RESULTS) -> dict[str, Any]:
-    """Read every part's results."""
-    return {
-        file.stem: json.loads(file.read_text("utf-8")) for file in sorted(folder.glob("*.json"))
-    }
+def load() -> dict[str, Recording]:
+    """Read the results of every part that has a table."""
+    return {part: recorded.load(part) for part in recorded.parts() if part in TABLES}
 
 
-def rewrite(page: str, results: Mapping[str, Any]) -> str:
+def rewrite(page: str, results: Mapping[str, Recording]) -> str:
     """Replace whatever lies between each <!-- name --> and the next <!-- end -->."""
-    tables = {part: TABLES[part](result["rows"]) for part, result in results.items()}
+    tables = {part: TABLES[part](result.rows) for part, result in results.items()}
     tables |= {"targets": targets(results), "machines": machines(results)}
 
     def table(found: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """Read the results that the benchmarks recorded, from a checkout or from the installed package."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,12 @@ class Recording:
 
     def medians(self, row: str) -> dict[str, float]:
         """Return each contestant's median seconds, in a row that holds a race."""
-        return {name: timed["median"] for name, timed in self.rows[row]["seconds"].items()}
+        return medians(self.rows[row])
+
+
+def medians(row: Mapping[str, Any]) -> dict[str, float]:
+    """Reduce a race to each contestant's median seconds."""
+    return {name: timed["median"] for name, timed in row["seconds"].items()}
 
 
 def parts() -> dict[str, Path]:

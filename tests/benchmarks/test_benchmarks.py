@@ -6,8 +6,11 @@ import cnnlib as cl
 from benchmarks import racing, report
 from benchmarks.networks import LENET, Case
 from benchmarks.parts import PARTS
+from cnnlib.recorded import Recording
 
-TINY = Case("tiny", (2, 6, 6), 4, [cl.Conv2D(3, 3), cl.BatchNorm(), cl.ReLU(), cl.Flatten()])
+BLOCK = cl.Residual([cl.Conv2D(3, 1, bias=False), cl.Standardize(1, 2)])
+LAYERS = [cl.Conv2D(3, 3), cl.BatchNorm(), cl.ReLU(), BLOCK, cl.GlobalAvgPool2D()]
+TINY = Case("tiny", (2, 6, 6), 4, LAYERS)
 
 
 def learners():
@@ -39,7 +42,8 @@ def test_lenet_is_the_books():
 def test_a_target_is_judged_against_the_best_rival():
     times = {"numba": 1, "PyTorch": 9, "PyTorch, channels_last": 2.5}
     row = {"seconds": {name: {"median": time} for name, time in times.items()}}
-    lines = report.targets({"training": {"rows": {"LeNet": row, "Colour": row}}}).splitlines()
+    training = Recording({"LeNet": row, "Colour": row}, hardware={}, versions={})
+    lines = report.targets({"training": training}).splitlines()
     assert lines[2].endswith("| 2.50× | **no** |") and lines[3].endswith("| 2.50× | yes |")
 
 
