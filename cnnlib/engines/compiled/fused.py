@@ -53,8 +53,8 @@ class Program:
             last = group.layers[-1]
             self.last = maps[last] = maps_after(last, last.output_shape)
             carried = maps[group.carried[0]] if group.carried else None
-            stage = choose(group, setup.batch)
-            self.stages.append(stage(group.layers, maps[group.source], self.last, carried, setup))
+            kind = choose(group, setup.batch)
+            self.stages.append(kind(group.layers, maps[group.source], self.last, carried, setup))
         self.inputs = self.first.as_images(self.first.values).reshape(self.input_shape)
         self.outputs = self.last.as_images(self.last.values).reshape(-1, *self.output_shape)
         self.forward = Schedule(threads)

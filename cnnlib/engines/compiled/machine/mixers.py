@@ -92,10 +92,10 @@ def mix_square(
                 cells = range(column, before * before, before)
                 vectors = [read(builder, kind, find(given, before, c, blank), mask) for c in cells]
                 columns.append([_weighted_sum(builder, row, vectors) for row in mixer.rows])
-            for i, vectors in enumerate(zip(*columns)):
+            for i, halfway in enumerate(zip(*columns)):
                 for j, row in enumerate(mixer.rows):
                     out = find(made, after, i * after + j, spare)
-                    total = _weighted_sum(builder, row, vectors)
+                    total = _weighted_sum(builder, row, halfway)
                     if start != types.none:
                         row_given = isinstance(start, types.CPointer)
                         old = builder.gep(start_row, [offset]) if row_given else out
