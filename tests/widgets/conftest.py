@@ -56,6 +56,6 @@ def alone(static_folder, open_page, tmp_path):
 def front_end(browser):
     """Call a JavaScript function, with the front end's modules and then these arguments."""
     page = browser.new_page()
-    page.add_script_tag(content=scripts.link(["network"]))
+    page.add_script_tag(content=scripts.link(["network", "handwriting", "columns"]))
     yield lambda code, *values: page.evaluate(f"values => ({code})(modules, ...values)", values)
     page.close()

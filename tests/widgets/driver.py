@@ -5,6 +5,16 @@ import re
 
 import numpy as np
 
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+
+OVERHANG = """section => {
+  const edge = section.getBoundingClientRect();
+  const boxes = [...section.querySelectorAll(":not(svg *)")].map((e) => e.getBoundingClientRect());
+  const drawn = boxes.filter((box) => box.width);
+  const beyond = drawn.map((box) => Math.max(edge.left - box.left, box.right - edge.right));
+  return Math.max(-edge.left, edge.right - 390, ...beyond);
+}"""
+
 
 def parse(text):
     """Read the number at the start of some text. A blank is NaN."""
@@ -48,6 +58,11 @@ class Driver:
             canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data).join()]"""
         height, width, text = self.named(name).locator("canvas").nth(index).evaluate(read)
         return np.array(text.split(","), int).reshape(height, width, 4)[..., :3]
+
+    def probabilities(self):
+        """An application's classes, and the share that it gives each."""
+        texts = self.named("bars").locator("span").all_text_contents()
+        return texts[::2], np.array([parse(text) for text in texts[1::2]]) / 100
 
     def enter(self, label, value):
         """Move a slider, or type in a box."""

@@ -1,4 +1,4 @@
-"""The labs and an explorer, worked from a browser in a real JupyterLab."""
+"""The labs, an explorer and the applications, worked from a browser in a real JupyterLab."""
 
 import io
 import re
@@ -11,9 +11,13 @@ from PIL import Image
 from playwright.sync_api import expect
 from scipy.signal import correlate2d
 
+import cnnlib as cl
 from booktools import jupyterlab
 from booktools.jupyterlab import choose, time_sizes
 from booktools.notebooks import BOOK
+from tests.widgets import form
+from tests.widgets.driver import Driver
+from tests.widgets.pad import SEVEN, Pad, encoded, own_reader
 
 MARKUP = "</script><b>"
 WAIT = {"timeout": 1000 * jupyterlab.PATIENCE}
@@ -48,6 +52,12 @@ class Notebook:
             }""",
             code,
         )
+
+    def comes_to_print(self, values, wanted):
+        """A widget's messages may take another road to the kernel than a cell's, and come later."""
+        asked = 0
+        while (printed := self.python(f"print({values})")) != wanted:
+            assert (asked := asked + 1) < 2000, printed
 
     def check(self):
         self.python("pass")  # Whatever the kernel sent earlier has now arrived.
@@ -196,10 +206,38 @@ def test_explorer_follows_python_and_python_follows_it(open_notebook):
 
     explorer.get_by_role("slider", name="cat").press("ArrowRight")
     explorer.get_by_role("button", name=MARKUP).click()
-    # A widget's messages may take another road to the kernel than a cell's, and arrive later.
-    wanted, asked = "[2.1, 0.0] 1", 0
-    while (state := notebook.python("print(explorer.scores, explorer.label)")) != wanted:
-        assert (asked := asked + 1) < 2000, state
+    notebook.comes_to_print("explorer.scores, explorer.label", "[2.1, 0.0] 1")
+
+
+def test_the_applications_run_the_readers_own_models(server, open_notebook):
+    reader, table = own_reader(["x", "y", MARKUP]), form.own_model()
+    reader.save(server[0] / "reader")
+    table.save(server[0] / "table")
+    notebook = open_notebook(
+        code="from cnnlib import widgets\n"
+        "pad, form = widgets.drawing_pad('reader'), widgets.table_form('table')\n"
+        "display(pad, form, widgets.drawing_pad(example=True))"
+    )
+    jupyterlab.run_all(notebook.page)
+    shown = notebook.page.locator(".cnnlib-explorer")
+    pad, page = Pad(shown.nth(0)), Driver(shown.nth(1))
+    assert Pad(shown.nth(2)).text("answer") == "3"
+
+    pad.draw(*SEVEN)
+    pad.check_drawing(reader)
+    content = encoded(Image.fromarray(cl.data.mnist()[1][:1].inputs[0, 0] > 0.5), "PNG")
+    pad.upload("seven.png", content)
+    pad.check(reader, content, within=0.01)
+    ink = reader.preprocessing.read(io.BytesIO(content)).sum()
+    notebook.comes_to_print(f"abs(pad.seen.sum() - {ink}) < 0.01", "True")
+
+    box = page.root.get_by_label("length")
+    box.clear()
+    box.press_sequentially("dd")  # Outside a field, these keys would delete the cell.
+    assert "Not a number" in page.look()
+    form.type_in(page, change := {"length": "7,25", "sex": "m"})
+    form.check(page, table, form.TYPICAL | change)
+    notebook.comes_to_print("form.row['length'], form.row['sex']", "7,25 m")
 
 
 def test_a_crash_in_a_callback_or_a_thread_is_caught(open_notebook):

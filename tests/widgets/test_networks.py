@@ -7,10 +7,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import cnnlib as cl
-from cnnlib.layers.base import Layer
-from cnnlib.layers.normalization import Standardize
-from cnnlib.layers.pooling import GlobalAvgPool2D
-from cnnlib.layers.residual import Residual
 from cnnlib.widgets.networks import describe_layers
 
 INNER = [cl.Conv2D(6, 3, padding=1), cl.BatchNorm(epsilon=0.1), cl.LeakyReLU(0.3)]
@@ -23,14 +19,14 @@ NETWORKS = {
     ],
     "pools": [cl.MaxPool2D(3, 2, 1), cl.AvgPool2D((2, 3), 1, 1), cl.SumPool2D(2), cl.Sigmoid()],
     "blocks": [
-        Standardize([0.1, 0.2, -0.3], [1, 2, 0.5]),
-        Residual([cl.Conv2D(6, 3, 2, 1), Residual(INNER)], [cl.Conv2D(6, 1, 2)]),
+        cl.Standardize([0.1, 0.2, -0.3], [1, 2, 0.5]),
+        cl.Residual([cl.Conv2D(6, 3, 2, 1), cl.Residual(INNER)], [cl.Conv2D(6, 1, 2)]),
         cl.Sequential([cl.ReLU(), cl.LocalResponseNorm(4, alpha=0.5, k=2), cl.Maxout(3)]),
-        GlobalAvgPool2D(),
+        cl.GlobalAvgPool2D(),
     ],
     "lists": [
         cl.Flatten(),
-        Standardize(0.5, 3),
+        cl.Standardize(0.5, 3),
         cl.Dense(6),
         cl.BatchNorm(),
         cl.Dropout(0.4),
@@ -67,7 +63,7 @@ def test_every_layer_is_tried():
         for _, layer in cl.Network(layers, (3, 11, 8)).body.walk()
     }
     classes = [getattr(cl, name) for name in cl.__all__]
-    layers = {each for each in classes if inspect.isclass(each) and issubclass(each, Layer)}
+    layers = {each for each in classes if inspect.isclass(each) and issubclass(each, cl.Layer)}
     assert {each for each in layers if not inspect.isabstract(each)} <= tried
 
 
@@ -83,7 +79,7 @@ class ReLU(cl.ReLU):
 
 
 @pytest.mark.parametrize(
-    "layer", [ReLU(), Residual([ReLU()]), cl.PerNeuron([ReLU()]), cl.Softmax()]
+    "layer", [ReLU(), cl.Residual([ReLU()]), cl.PerNeuron([ReLU()]), cl.Softmax()]
 )
 def test_a_layer_that_a_page_cannot_run_is_refused(layer):
     with pytest.raises(ValueError, match=r"cannot run (ReLU|Softmax)\(\)"):

@@ -5,17 +5,13 @@ from playwright.sync_api import expect
 
 from booktools.explorers import STORED
 from cnnlib import widgets
+from tests.widgets.driver import OVERHANG, PHONE
 
-every_explorer = pytest.mark.parametrize("kind", widgets.Explorer.__subclasses__())
-PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+APPLICATIONS = widgets.DrawingPad, widgets.TableForm  # Each has a file of tests to itself.
+every_explorer = pytest.mark.parametrize(
+    "kind", [kind for kind in widgets.Explorer.__subclasses__() if kind not in APPLICATIONS]
+)
 
-OVERHANG = """section => {
-  const edge = section.getBoundingClientRect();
-  const boxes = [...section.querySelectorAll(":not(svg *)")].map((e) => e.getBoundingClientRect());
-  const drawn = boxes.filter((box) => box.width);
-  const beyond = drawn.map((box) => Math.max(edge.left - box.left, box.right - edge.right));
-  return Math.max(-edge.left, edge.right - 390, ...beyond);
-}"""
 LIGHTNESS = """(section, property) => {
   const pen = document.createElement("canvas").getContext("2d");
   pen.fillStyle = getComputedStyle(section)[property];
@@ -95,7 +91,7 @@ def test_markup_in_a_name_stays_text(alone):
 
 def test_a_page_carries_its_own_data_and_at_most_3_megabytes(site):
     checked = 0
-    for path in site.glob("book/*/*.html"):
+    for path in site.glob("book/**/*.html"):
         text = path.read_text(encoding="utf-8")
         needed = {
             f"{name}.js" for _, file, _ in STORED.findall(text) for name in (file, "start") if name
