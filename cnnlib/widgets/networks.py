@@ -62,7 +62,7 @@ def _work(layer: Any) -> dict[str, Any]:
         case "Softmax" if len(layer.input_shape) == 1:
             return {"kind": "softmax"}
         case "Flatten" | "GlobalAvgPool2D" | "Maxout" | "LocalResponseNorm":
-            return {"kind": layer.kind} | layer.settings()
+            return {"kind": layer.kind, **layer.settings()}
     raise _unknown(layer)
 
 

@@ -1,7 +1,7 @@
 // Draw a digit, or open a picture of one, and see what a network makes of it.
 
 import { bars, probabilitiesOf, verdict } from "../answer.js";
-import { clamp, table } from "../arithmetic.js";
+import { argmax, clamp, table } from "../arithmetic.js";
 import { button, buttons } from "../controls.js";
 import { h } from "../dom.js";
 import { picture, titled } from "../grids.js";
@@ -91,6 +91,12 @@ function photoOnPad(photo) {
   return h("canvas.smooth", { width: photo.width, height: photo.height, paint });
 }
 
+function whyNoAnswer({ seen, photo, strokes, busy }) {
+  if (seen) return "The network overflowed";
+  if (photo) return busy ? "Reading…" : "No digit found";
+  return strokes ? "No digit yet" : "The pad is blank";
+}
+
 export function view({ given, set, redraw, width }) {
   const { pad, class_names: names } = given;
   if (pad.stale && !pad.busy) catchUp(given, set);
@@ -147,11 +153,7 @@ export function view({ given, set, redraw, width }) {
     pad.photo && photoOnPad(pad.photo),
   );
   const narrow = width < 600;
-  const nothing = pad.seen
-    ? "The network overflowed"
-    : empty
-      ? "The pad is blank"
-      : "No digit found";
+  const glimpse = narrow && !!pad.probabilities; // On a phone, the rest may be out of sight.
   return h(
     "div.drawing",
     { class: narrow && "narrow", "aria-busy": `${!!(pad.busy || pad.opening)}`, ...dropping },
@@ -163,6 +165,7 @@ export function view({ given, set, redraw, width }) {
         {},
         sheet,
         h("p", { role: "alert", class: pad.problem && "problem" }, empty && hint),
+        glimpse && h("b.output", { "aria-hidden": "true" }, names[argmax(pad.probabilities)]),
       ),
       buttons(
         button("Clear", () => change(""), { class: "main" }),
@@ -180,7 +183,7 @@ export function view({ given, set, redraw, width }) {
         role: "input",
         side: narrow ? 112 : 140,
       }),
-      verdict(names, pad.probabilities, pad.busy && !empty && !pad.seen ? "" : nothing),
+      verdict(names, pad.probabilities, whyNoAnswer(pad)),
     ),
     titled("probabilities", "output", bars(names, pad.probabilities)),
   );
