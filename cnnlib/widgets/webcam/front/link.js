@@ -1,0 +1,55 @@
+// Questions to the kernel, which answers them in order, if it answers at all.
+
+const PATIENCE = 1500;
+
+/**
+ * `ask` resolves to a reply, or to null once that reply is known to be lost.
+ *
+ * While one is overdue, `late` is true and only empty questions are sent. An answer to one of
+ * those shows that the kernel has got past all before it. So pictures never queue up.
+ */
+export function kernelLink(model, { onState, onChange }) {
+  const self = Math.random(); // The kernel's replies go to every view of the widget.
+  const waiting = new Map();
+  let asked = 0;
+  let since = 0;
+  const link = { late: false, ask, close };
+
+  function ask(kind, details = {}, picture = null) {
+    if (!waiting.size) since = performance.now();
+    const number = ++asked;
+    const reply = new Promise((resolve) => waiting.set(number, resolve));
+    model.send({ id: [self, number], kind, details }, undefined, picture ? [picture] : []);
+    return reply;
+  }
+
+  function hear(message) {
+    if (message.state) return onState(message.state);
+    const [asker, answered] = message.id;
+    if (asker !== self) return;
+    for (const [number, resolve] of waiting) {
+      if (number > answered) break;
+      resolve(number === answered ? { ...message, late: link.late } : null);
+      waiting.delete(number);
+    }
+    since = performance.now();
+    link.late = false;
+    onChange();
+  }
+
+  const timer = setInterval(() => {
+    if (!waiting.size || performance.now() - since < PATIENCE) return;
+    since = performance.now();
+    link.late = true;
+    ask("ping");
+    onChange();
+  }, PATIENCE / 5);
+
+  function close() {
+    clearInterval(timer);
+    model.off("msg:custom", hear);
+  }
+
+  model.on("msg:custom", hear);
+  return link;
+}
