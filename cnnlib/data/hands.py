@@ -10,7 +10,7 @@ from cnnlib.data.augment import Warp, as_images, resample
 
 @dataclass(frozen=True)
 class Rewrite:
-    """Turn, slant, stretch and bend light-on-dark digits, and change the width of their strokes.
+    """Turn, slant, stretch and bend light-on-dark digits, and thicken, thin or break strokes.
 
     At `amount` 1 they turn by up to 12°, and each part strays by about a pixel.
     """
@@ -22,7 +22,7 @@ class Rewrite:
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Array:
         images = self.bend(as_images(images), rng)
-        return self.change_pen(images, rng)
+        return self.skip(self.change_pen(images, rng), rng)
 
     def bend(self, images: Array, rng: np.random.Generator) -> Array:
         """Warp each image, and add smooth waves, in one resampling."""
@@ -55,3 +55,14 @@ class Rewrite:
         changed = images + change * np.where(change > 0, soft, images * (1 - soft))
         brightest = changed.max(axis=(1, 2, 3), keepdims=True).clip(0.1, 1)
         return np.clip(changed / brightest, 0, 1)
+
+    def skip(self, images: Array, rng: np.random.Generator) -> Array:
+        """Cut a narrow, straight gap through about one image in ten, as a failing pen would."""
+        chosen = rng.random(len(images)) < 0.1 * self.amount
+        angle = rng.uniform(0, np.pi, (chosen.sum(), 1, 1, 1))
+        height, width = images.shape[2:]
+        rows, columns = np.arange(height)[:, None] - height / 2, np.arange(width) - width / 2
+        away = rows * np.cos(angle) + columns * np.sin(angle) + rng.uniform(-8, 8, angle.shape)
+        kept = np.ones_like(images)
+        kept[chosen] = np.clip(np.abs(away) - 0.2, 0, 1)
+        return images * kept

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from cnnlib.arrays import Array, DataError, as_finite
+from cnnlib.data.images import FORMATS, Source
 from cnnlib.data.marks import blur, close, crop, middle, resize, spread, stroke_width
-from cnnlib.data.pieces import find_pieces, gather, main_piece
+from cnnlib.data.pieces import cut_share, find_pieces, gather, main_piece
 from cnnlib.data.preprocessing import ImagePreprocessing
 from cnnlib.data.ruling import remove_rules
 from cnnlib.shapes import Shape, ShapeError
@@ -15,10 +16,13 @@ LONGEST = 512
 """The working size. A larger picture is shrunk to this many pixels a side."""
 FAINTEST = 0.06
 """Ink must take away this share of the paper's light, or it is not seen."""
+SMALLEST = 6
+"""A digit is at least this many pixels high, at the working size."""
 FRAME, BOX = 28, 20
 """MNIST's digits fit a box of 20 pixels, in a frame of 28."""
 PEN = 2.0
 """Thinner strokes are thickened to this many of MNIST's pixels."""
+BLANK = "No writing was found in the picture. Use darker ink, or move the camera closer."
 
 
 class BlankError(DataError):
@@ -35,8 +39,24 @@ def shrink(image: Array, longest: int) -> Array:
 
 
 def grain(image: Array) -> float:
-    """Estimate the spread of the noise, from the median difference between neighbours."""
-    return float(np.median(np.abs(np.diff(image.ravel()))))
+    """Estimate the spread of the noise, from the smaller differences between neighbours."""
+    return min(2.2 * float(np.quantile(np.abs(np.diff(image.ravel())), 0.25)), 0.08)
+
+
+def light_odds(image: Array, thick: bool) -> float:
+    """Guess the odds that the ink is light, by which extreme lies farther from the paper's shade.
+
+    The rim may be a table and the middle may be ink, so the paper is taken to lie between them.
+    `thick` strokes mean a close-up, in which the corners are paper.
+    """
+    grey = image.mean(axis=0)
+    height, width = grey.shape
+    inner = grey[height // 6 : height - height // 6, width // 6 : width - width // 6]
+    rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    corners = grey[:: height - 1, :: width - 1]
+    paper = np.median(corners) if thick else (np.median(rim) + np.median(inner)) / 2
+    lighter, darker = max(inner.max() - paper, 0) + 0.03, max(paper - inner.min(), 0) + 0.03
+    return 0.6 * float(lighter / darker) ** 0.5  # Most ink is dark.
 
 
 def survey(image: Array) -> tuple[bool, int]:
@@ -47,23 +67,20 @@ def survey(image: Array) -> tuple[bool, int]:
     """
     small = shrink(image, LONGEST // 2)
     down, across = np.gradient(small, axis=(1, 2))
-    edges = ((down**2 + across**2).max(axis=0) * middle(*small.shape[1:])) ** 2
+    edges = (spread((down**2 + across**2).max(axis=0), 1) * middle(*small.shape[1:]) ** 2) ** 2
     parts = np.array([64, 32, 16, 8, 4])
     radii = np.ceil(max(small.shape[1:]) / parts).astype(int)
     dark, light = (
         np.array([((close(side, radius) - side).max(axis=0) * edges).sum() for radius in radii])
         for side in (small, -small)
     )
-    # In a tight crop of a thick digit the gaps look like strokes, but the rim is still paper.
-    grey = small.mean(axis=0)
-    rim = np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))
-    odds = 1.5 if grey.mean() > rim else 1 / 1.5
+    odds = light_odds(small, thick=max(dark[1], light[1]) < 0.5 * max(dark[-1], light[-1]))
     is_light = bool(odds * (light / radii).sum() > (dark / radii).sum())
 
     found = light if is_light else dark
     settled = (found >= 0.7 * np.append(found[1:], 0)) & (found >= 0.15 * found[-1])
     enough = parts[settled.argmax()]
-    return is_light, int(np.ceil(max(image.shape[1:]) * min(2 / enough, 1 / 3))) + 1
+    return is_light, max(6, int(max(image.shape[1:]) * min(2 / enough, 1 / 3)))
 
 
 def find_ink(image: Array) -> Array:
@@ -79,10 +96,13 @@ def find_ink(image: Array) -> Array:
     if is_light:
         image = 1 - image
     paper = close(image, radius)
-    ink = ((paper - image) / np.maximum(paper, paper.max() / 3 + 0.05)).max(axis=0)
+    light = np.maximum(paper, 0.25)  # In the dark, a share of next to nothing would be noise.
+    ink = ((paper - image) / light).max(axis=0)
     # Closing follows the peaks of the noise, so bare paper seems to hold a little ink.
     bare, rough = np.quantile(ink, [0.25, 0.5]).tolist()
-    floor = min(rough + 2 * (rough - bare), 12 * noise + 0.02)
+    floor = min(rough + 3 * (rough - bare), 7 * noise / float(light.mean()) + 0.02)
+    if ink.max() < 1.8 * floor:
+        raise BlankError(BLANK)
     found: Array = np.maximum(ink - floor, 0)
     return found
 
@@ -97,7 +117,9 @@ def isolate(ink: Array) -> Array:
 
     pieces = find_pieces(ink > 0.3 * strength)
     digit = gather(pieces, int(np.bincount(pieces[strokes >= strength]).argmax()))
-    if strength <= FAINTEST or max(crop(digit).shape) < 6:
+    height, width = crop(digit).shape
+    too_flat = height < max(SMALLEST, width / 3)
+    if strength <= FAINTEST or too_flat or cut_share(digit.astype(int))[1] > 0.35:
         raise BlankError(BLANK)
     return crop(np.minimum(ink / strength, 1) * spread(digit, 1))
 
@@ -132,7 +154,16 @@ def center(digit: Array) -> Array:
     return np.pad(digit, margins)
 
 
-BLANK = "No writing was found. Use darker ink, or move the camera closer."
+def read_opacity(file: Source) -> Array | None:
+    """Read how opaque each pixel of a sound picture is, or return None if none can be clear."""
+    from PIL import Image, ImageOps
+
+    with Image.open(file, formats=[kind for kind in FORMATS if kind in Image.OPEN]) as picture:
+        if not picture.has_transparency_data:
+            return None
+        opacity = ImageOps.exif_transpose(picture).convert("RGBA").getchannel("A")
+    opacity.thumbnail((LONGEST, LONGEST))
+    return np.asarray(opacity, np.float32) / 255
 
 
 class Handwriting(ImagePreprocessing):
@@ -155,8 +186,23 @@ class Handwriting(ImagePreprocessing):
         image = as_finite(image, np.float32, "pixels")
         if image.ndim != 3 or len(image) != 3:
             raise ShapeError(f"A photo is shaped (3, height, width), not {image.shape}.")
-        ink = remove_rules(find_ink(shrink(image, LONGEST)))
+        if image.max() > 2:
+            raise DataError(f"Pixels run from 0 to 1, not to {image.max():g}. Divide them by 255.")
+        image = shrink(image.clip(0, 1), LONGEST)
+        if min(image.shape[1:]) < SMALLEST:
+            raise BlankError("The picture is too small, or too narrow, to hold a digit.")
+        ink = remove_rules(find_ink(image))
         return center(fit_box(thicken(isolate(ink))))[None].astype(np.float32)
+
+    def read(self, file: Source) -> Array:
+        try:
+            return super().read(file)
+        except BlankError:
+            # White ink on a transparent ground vanishes over white, but its opacity draws it.
+            opacity = read_opacity(file)
+            if opacity is None:
+                raise
+            return self.prepare(np.repeat(opacity[None], 3, axis=0))
 
     def __repr__(self) -> str:
         return "Handwriting()"

@@ -70,8 +70,8 @@ def gather(pieces: Array, main: int) -> Array:
         size = (last - first).max()
         gaps = np.maximum(low - last, first - high).clip(0).max(axis=1) / size
         near = (gaps < 0.7) & (areas > areas[kept].sum() * (0.015 + 0.4 * gaps))
-        long = (high - low).max(axis=1) > 1.5 * size
-        stray = (cut > 0.3) | ((cut > 0) & ((gaps > 0.2) | long))
+        long = (high - low).max(axis=1) > 2 * size
+        stray = long | (cut > (0.3 if cut[main] else 0.1)) | ((cut > 0) & (gaps > 0.2))
         joining = near & ~stray & ~kept
         if not joining.any():
             marked: Array = kept[pieces]

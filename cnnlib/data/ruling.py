@@ -8,7 +8,7 @@ from cnnlib.data.pieces import main_piece
 
 SLOPES = np.arange(-40, 41) / 100
 """The tilts that are tried: up to 22° either way."""
-SAMPLES = 24
+SAMPLES = 16
 
 
 def trace_lines(ink: Array) -> tuple[Array, Array, Array]:
@@ -29,7 +29,7 @@ def trace_lines(ink: Array) -> tuple[Array, Array, Array]:
 
     inside = np.isfinite(samples).sum(axis=2)
     strengths = np.take_along_axis(samples, inside[..., None] // 3, axis=2)[..., 0]
-    strengths[inside < SAMPLES // 3] = 0
+    strengths[inside < 6] = 0
     each, best = np.arange(len(starts)), strengths.argmax(axis=1)
     strength = strengths[each, best]
     whole = samples[each, best, 0] > strength / 3
@@ -46,7 +46,7 @@ def find_rules(ink: Array, strong: float) -> tuple[Array, Array]:
     bold = strength >= strong
     in_view = (rows[:, [0, -1]] >= 0).all(axis=1) & (rows[:, [0, -1]] < len(ink)).all(axis=1)
     heights = np.flatnonzero(bold & in_view)
-    many = np.count_nonzero(np.diff(heights) > len(ink) / 50) >= 3
+    many = np.count_nonzero(np.diff(heights) > 4) >= 3
 
     def paint(chosen: Array) -> Array:
         painted = np.zeros_like(ink)
@@ -68,8 +68,8 @@ def rub_out(ink: Array, rules: Array, slack: int) -> Array:
 def remove_rules(ink: Array) -> Array:
     """Remove ruled lines, both ways, from a (height, width) picture of ink.
 
-    In a tight crop the digit's own strokes run from edge to edge. So bold lines are removed only
-    if what they leave stands clear of the edges.
+    In a tight crop the digit's own strokes run from edge to edge. So bold lines are kept if
+    what they would leave touches an edge, or if they are all there is and may be a bare 1.
     """
     if min(ink.shape) < 48:
         return ink
@@ -82,8 +82,10 @@ def remove_rules(ink: Array) -> Array:
     left = rub_out(ink, np.maximum(sure, perhaps), slack)
     if not perhaps.any():
         return left
-    if left.max() > strong / 2:
-        digit, rim = main_piece(left, strong / 2), 2 * slack
-        if digit[rim:-rim, rim:-rim].sum() == digit.sum() > 0.02 * (ink > strong).sum():
-            return left
-    return rub_out(ink, sure, slack)
+    digit = main_piece(left, strong / 2) if left.max() > strong / 2 else np.zeros(ink.shape, bool)
+    if digit.sum() > 0.05 * (ink > strong).sum():
+        rim = 2 * slack
+        are_strokes = digit[rim:-rim, rim:-rim].sum() < digit.sum()
+    else:
+        are_strokes = len(ink) > 1.3 * ink.shape[1] or np.maximum(*across).max() < strong / 4
+    return rub_out(ink, sure, slack) if are_strokes else left

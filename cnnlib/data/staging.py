@@ -50,6 +50,7 @@ def stage(
     if unknown := set(troubles) - set(TROUBLES):
         raise ValueError(f"The troubles are {', '.join(TROUBLES)}; not {', '.join(unknown)}.")
     ink = _place(digit, troubles, rng, size)
+    writing = ink > 0.1
     ink_color, paper_color = np.full(3, rng.uniform(0.05, 0.25)), rng.choice(PAPERS)
     if "colour" in troubles:
         ink_color = rng.choice(INKS)
@@ -66,10 +67,12 @@ def stage(
     if "light ink" in troubles:
         photo = 1.1 - photo
     if "table" in troubles and "tight" not in troubles:
-        beyond = _distance(ink.shape, rng.uniform(0, 2 * np.pi))
-        edge = max(beyond[ink > 0.1].max() + 0.05 * size, rng.uniform(0.6, 0.9) * beyond.max())
         wood = rng.uniform(0.1, 0.6) * np.array([1, 0.7, 0.45])[:, None, None]
-        photo = np.where(beyond > edge, wood * rng.uniform(0.9, 1.1, (len(ink), 1)), photo)
+        wood = wood * rng.uniform(0.9, 1.1, (len(ink), 1))
+        for angle in rng.uniform(0, 2 * np.pi) + np.pi / 2 * np.arange(rng.choice([1, 2, 4])):
+            beyond = _distance(ink.shape, angle)
+            clear = beyond.max(where=writing, initial=0) + 0.05 * size
+            photo = np.where(beyond > max(clear, rng.uniform(0.4, 0.9) * beyond.max()), wood, photo)
     photo = blur(photo) / 2 + photo / 2
     photo *= _light(ink.shape, troubles, rng)
     photo += rng.normal(0, 0.04 if "noise" in troubles else 0.004, ink.shape)
