@@ -106,8 +106,7 @@ class Cells:
     @cached_property
     def numbers(self) -> Array:
         """Which texts are numbers."""
-        found: Array = ~np.isnan(self.readings).all(axis=1)
-        return found
+        return np.asarray(~np.isnan(self.readings).all(axis=1))
 
     @cached_property
     def words(self) -> Array:
@@ -121,8 +120,8 @@ class Cells:
     @cached_property
     def marks(self) -> set[str]:
         """The decimal marks that some number here cannot be read without."""
-        needed = np.isnan(self.readings[self.numbers]).any(axis=0)
-        return {mark for mark, need in zip(",.", needed) if need}
+        needed = np.isnan(self.readings[self.numbers]).T
+        return {mark for mark, need in zip(",.", needed) if need.any()}
 
 
 def _quick_readings(text: str) -> tuple[float, float]:
