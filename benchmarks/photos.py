@@ -5,30 +5,35 @@ python -m benchmarks.photos shop white --samples FOLDER     which holds shop/ an
 """
 
 import argparse
-import json
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import statistics
+import timeit
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.__main__ import setting
-from benchmarks.report import RESULTS
+import numpy as np
+
+import cnnlib as cl
+from benchmarks.recording import clocked, record
 from cnnlib.cost import multiply_adds
+from cnnlib.data.augment import Chain
 from cnnlib.data.fashion import fashion_mnist
+from cnnlib.data.folders import list_folder
+from cnnlib.data.preprocessing import Photo
 from cnnlib.network import Network
 from cnnlib.recipes.fashion import plan_fashion
 from cnnlib.recipes.options import Options
+from cnnlib.recipes.photo_plan import COLOUR, CROPS, PASTE, cut_out, plan_photos
 from cnnlib.recipes.scratch import Plan, learn, untrained
 
-
-@contextmanager
-def clocked() -> Iterator[dict[str, Any]]:
-    """Yield a row, and put in it the block's seconds: on all cores together, and by the clock."""
-    row, cpu, wall = dict[str, Any](), time.process_time(), time.perf_counter()
-    yield row
-    row["cpu_seconds"] = round(time.process_time() - cpu, 1)
-    row["wall_seconds"] = round(time.perf_counter() - wall, 1)
+WHITE_EPOCHS = 20
+FIXES = {
+    "none": Chain(),
+    "crops and flips": Chain(CROPS),
+    "colour": Chain(CROPS, COLOUR),
+    "backgrounds": Chain(cut_out, PASTE, CROPS, COLOUR),
+}
 
 
 def described(network: Network, plan: Plan) -> dict[str, Any]:
@@ -54,9 +59,62 @@ def fashion(epochs: int | None) -> dict[str, Any]:
     return {"Fashion-MNIST": row}
 
 
+def shop(samples: Path) -> dict[str, Any]:
+    """Train with no options, score the test folder, and time one frame from a camera."""
+    with clocked() as row:
+        model = cl.train(samples / "shop" / "train")
+    scored = model.evaluate(samples / "shop" / "test")
+    return {"shop": row | {"accuracy": scored.accuracy} | frame_seconds(model)}
+
+
+def frame_seconds(model: cl.Classifier) -> dict[str, float]:
+    """Time the answer for one finished input, "none of these" included: the median of 500."""
+    frame = np.random.default_rng(0).random((1, *model.network.input_shape), np.float32)
+    times = timeit.repeat(lambda: model.classify(frame), number=1, repeat=500)
+    return {"frame_seconds": round(statistics.median(times), 6)}
+
+
+def white(samples: Path) -> dict[str, Any]:
+    """Train on fruit on white, add one fix at a time, and test on white and in the shop."""
+    training, photo = list_folder(samples / "white" / "train"), Photo(64)
+    train = training.read(photo)
+
+    def scores(model: cl.Classifier) -> dict[str, float]:
+        """Score the best guess, on the photos of the classes that the model knows."""
+        shares = {}
+        for place in ("white", "shop"):
+            right = [
+                answer.guess == name
+                for name in model.class_names
+                for answer in model.predict(samples / place / "test" / name)
+            ]
+            shares[place] = statistics.mean(right)
+        return shares
+
+    def scratch(augment: Chain, seed: int) -> cl.Classifier:
+        options = Options(WHITE_EPOCHS, seed, "numba", progress=False)
+        plan = plan_photos(train, augment, options.epochs, quick=True)
+        network = untrained(plan, train, options)
+        learn(network, plan, train, options)
+        return cl.Classifier(network, training.class_names, photo)
+
+    def row_of(make: Callable[[int], cl.Classifier], seeds: int) -> dict[str, Any]:
+        with clocked() as row:
+            models = [make(seed) for seed in range(seeds)]
+        runs = [scores(model) for model in models]
+        means = {place: round(statistics.mean(run[place] for run in runs), 4) for place in runs[0]}
+        return means | {"shop_by_seed": [round(run["shop"], 4) for run in runs]} | row
+
+    rows = {name: row_of(partial(scratch, augment), 3) for name, augment in FIXES.items()}
+    borrow = partial(cl.train, training.root, pretrained="resnet18")
+    return rows | {"pretrained": row_of(lambda seed: borrow(seed=seed), 1)}
+
+
 PARTS: dict[str, Callable[[Path], dict[str, Any]]] = {
     "fashion": lambda _: fashion(None),
     "fashion-long": lambda _: fashion(epochs=24),
+    "shop": shop,
+    "white": white,
 }
 
 
@@ -68,10 +126,7 @@ def main() -> None:
     if options.samples is None and {"shop", "white"} & set(options.parts):
         parser.error("shop and white need --samples")
     for part in options.parts:
-        result = setting() | {"rows": PARTS[part](options.samples)}
-        text = json.dumps(result, indent=1, ensure_ascii=False)
-        (RESULTS / f"{part}.json").write_text(text + "\n", "utf-8")
-        print(text)
+        record(part, PARTS[part](options.samples))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cnnlib.arrays import Array, DataError, in_range, whole_number
+from cnnlib.arrays import Array, DataError, in_range
 from cnnlib.data.augment import Warp, as_images, check_chance, resample
 
 TOLERANCE = 0.1
@@ -78,19 +78,17 @@ class Paste:
     """Lay cut-outs over backgrounds, and return images with no alpha.
 
     backgrounds: images of the same size to choose from, or None for made-up clutter.
-    move: how to place each cut-out. copies: the most that are pasted into one image.
+    move: how to place each cut-out.
     chance: the share of cut-outs to paste. The rest, and any with no clear pixel, only lose alpha.
     For photos on a plain background, cut out first: Chain(lambda x, rng: key_out(x), Paste()).
     """
 
     backgrounds: Array | None = field(default=None, repr=False)
     move: Warp = Warp(shift=0.2, zoom=(0.5, 1))
-    copies: int = 1
     chance: float = 1
 
     def __post_init__(self) -> None:
         check_chance(self.chance)
-        whole_number("copies", self.copies)
 
     def __call__(self, cutouts: Array, rng: np.random.Generator) -> Array:
         cutouts = as_images(cutouts)
@@ -117,9 +115,6 @@ class Paste:
     def _lay(self, cutouts: Array, scenes: Array, rng: np.random.Generator) -> Array:
         # Colour is weighted by alpha before it moves, or hidden colour would bleed into the edge.
         cutouts[:, :-1] *= cutouts[:, -1:]
-        move = replace(self.move, fill=0)
-        copies = rng.integers(self.copies, size=len(cutouts)) + 1
-        for copy in range(copies.max()):
-            moved = move(cutouts[copies > copy], rng)
-            scenes[copies > copy] = moved[:, :-1] + (1 - moved[:, -1:]) * scenes[copies > copy]
-        return scenes
+        moved = replace(self.move, fill=0)(cutouts, rng)
+        pasted: Array = moved[:, :-1] + (1 - moved[:, -1:]) * scenes
+        return pasted

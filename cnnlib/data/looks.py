@@ -49,7 +49,7 @@ def face_one_way(dataset: Dataset) -> bool:
 def subject_of(dataset: Dataset) -> Literal["objects", "strokes", "scenes"]:
     """Say what most pictures show: solid objects or thin strokes on a plain background, or not."""
     near = background = plain_background(sample_of(dataset).inputs)
-    for _ in range(max(1, min(dataset.input_shape[1:]) // 16)):
+    for _ in range(-(-min(dataset.input_shape[1:]) // 16)):
         near = grow(near)
     whole, core = (1 - mask.mean(axis=(1, 2)) for mask in (background, near))
     plain = (0 < whole) & (whole < 0.95)

@@ -10,9 +10,6 @@ from cnnlib.recipes.scratch import Plan, is_quick, learn, untrained
 LONG = 20
 """From this many epochs, there is time to fit a larger network to more varied pictures."""
 
-MARGIN = 2
-"""It makes maps of 32, 16 and 8 rows, on which the `numba` engine has its quickest convolution."""
-
 
 def plan_fashion(options: Options) -> Plan:
     """Choose the network and the augmentation to suit the number of epochs and the engine."""
@@ -20,9 +17,9 @@ def plan_fashion(options: Options) -> Plan:
     if not is_quick(options):
         return Plan((16, 32, 48), (0, 0, 1), options.epochs or 4, 64, nudge)
     if options.epochs is None or options.epochs < LONG:
-        return Plan((32, 64, 96), (0, 0, 1), options.epochs or 8, 64, nudge, MARGIN)
+        return Plan((32, 64, 128), (0, 0, 1), options.epochs or 8, 64, nudge)
     augment = Chain(Warp(shift=2 / 28, flip=True, fill=0), Erase(chance=0.4, size=0.5))
-    return Plan((48, 128, 160), (0, 0, 1), options.epochs, 64, augment, MARGIN)
+    return Plan((48, 128, 160), (0, 0, 1), options.epochs, 64, augment, margin=2)
 
 
 def train_fashion(options: Options) -> Classifier:

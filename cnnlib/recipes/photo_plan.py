@@ -19,7 +19,7 @@ from cnnlib.data.preprocessing import Photo
 from cnnlib.models import small_resnet
 from cnnlib.recipes.scratch import Plan
 
-WORK = 6e12
+WORK = 8e12
 """The multiply-adds, going forward, that a compiled engine may spend on up to 5,000 photos."""
 
 SMALL = 40
@@ -27,13 +27,13 @@ SMALL = 40
 
 CROPS = Warp(shift=0.08, zoom=(0.85, 1.6), stretch=0.2, degrees=15, flip=True)
 NUDGES = Warp(shift=0.08, zoom=(0.85, 1.15), stretch=0.1, degrees=10, shear=0.1)
-COLOUR = Recolour(brightness=0.3, contrast=0.3, saturation=0.3, tint=0.08)
-PASTE = Paste(move=Warp(shift=0.35, zoom=(0.3, 0.9), degrees=20), copies=8, chance=0.6)
+COLOUR = Recolour(brightness=0.25, contrast=0.15, saturation=0.1, tint=0.02)
+PASTE = Paste(chance=0.6)
 
 
 def choose_photo(survey: Survey, count: int, quick: bool) -> Photo:
     """Keep the pictures' shape, in about 64 × 64 pixels, or fewer if they are small or many."""
-    most = 64 if count <= (8000 if quick else 1500) else 32
+    most = 64 if count <= (20_000 if quick else 1500) else 32
     side = np.clip(math.sqrt(survey.height * survey.width), 16, most)
     stretch = math.sqrt(np.clip(survey.width / survey.height, 1 / 4, 4))
     unit = 16 if side > SMALL else 8

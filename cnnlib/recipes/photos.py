@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from cnnlib.arrays import Array, DataError
+from cnnlib.arrays import Array
 from cnnlib.classifier import Classifier
 from cnnlib.data.dataset import Dataset
-from cnnlib.data.folders import Folder
+from cnnlib.data.folders import Folder, require_classes
 from cnnlib.data.groups import choose_groups, find_groups, thumbnails
 from cnnlib.network import Network
 from cnnlib.novelty import Novelty
@@ -26,10 +26,8 @@ def train_photos(folder: Folder, options: Options) -> Classifier:
     """
     quick = is_quick(options)
     photo = choose_photo(folder.survey(), len(folder), quick)
-    photos = folder.read(photo, options.say)
-    names = photos.class_names or []
-    if len(names) < 2:
-        raise DataError(f"Only {names[0]} has pictures that can be read, in {folder.root}.")
+    photos = folder.read(photo)
+    names = require_classes(folder, photos.class_names or [])
     augment, changes = choose_augmentation(photos)
     everything = balanced(photos)
     plan = plan_photos(everything, augment, options.epochs, quick)

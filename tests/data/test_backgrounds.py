@@ -51,13 +51,12 @@ def test_paste_blends_by_alpha(channels):
     np.testing.assert_array_equal(cutouts, before)
 
 
-def test_no_old_background_bleeds_into_moved_copies():
+def test_no_old_background_bleeds_into_a_moved_object():
     images = red_square(60)
     images[:, 1:, 7, 9] = 0
     black, move = np.zeros((1, 3, 16, 20)), Warp(0.3, (0.5, 1), degrees=40)
-    one, many = (Paste(black, move, copies)(key_out(images), rng()) for copies in (1, 5))
-    assert many[:, 1:].max() == 0
-    assert many.sum() > 2 * one.sum() > 0
+    pasted = Paste(black, move)(key_out(images), rng())
+    assert pasted[:, 1:].max() == 0 < pasted[:, 0].max(axis=(1, 2)).min()
 
 
 def test_chance_is_the_share_pasted():
