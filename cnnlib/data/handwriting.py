@@ -145,7 +145,7 @@ def fit_box(digit: Array) -> Array:
 
 
 def center(digit: Array) -> Array:
-    """Set a digit in a 28×28 frame with its centre of mass on pixel (14, 14), or as near as fits."""
+    """Set a digit in a 28×28 frame with its centre of mass on pixel (14, 14), if it fits."""
     margins = []
     for mass in (digit.sum(axis=1), digit.sum(axis=0)):
         balance = (mass * np.arange(len(mass))).sum() / mass.sum()

@@ -28,7 +28,7 @@ PAPERS = [(1.0, 1.0, 1.0), (0.95, 0.92, 0.82), (0.85, 0.9, 0.97)]
 
 
 def enlarge(digit: Array, size: int) -> Array:
-    """Crop a light-on-dark digit, and scale it until its longer side is `size`, with crisp edges."""
+    """Crop a light-on-dark digit, and scale its longer side to `size`, with crisp edges."""
     from PIL import Image
 
     digit = np.pad(crop(digit), 1)
