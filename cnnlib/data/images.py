@@ -1,8 +1,9 @@
 """Pictures as arrays, shaped (channels, height, width)."""
 
 import os
+import struct
 import warnings
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import IO, TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -63,20 +64,20 @@ def read_picture(path: Source, enough: int | None = None) -> "Picture":
 
 def _decoded(file: IO[bytes], name: str, enough: int | None) -> "Picture":
     """Check a picture's size, and only then decode it and turn it upright."""
-    from PIL import Image, ImageOps, UnidentifiedImageError
+    from PIL import Image, UnidentifiedImageError
 
     Image.init()
     formats = [kind for kind in FORMATS if kind in Image.OPEN]
     try:
-        # Pillow warns at a lower limit than ours.
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        # Pillow warns at a lower limit than ours, and of flaws in notes that we have no use for.
+        with warnings.catch_warnings(action="ignore"):
             picture = Image.open(file, formats=formats)
             if picture.width * picture.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             if enough is not None:
                 picture.draft(None, (2 * enough, 2 * enough))
             picture.load()
-        ImageOps.exif_transpose(picture, in_place=True)
+            _turn_upright(picture)
     except Image.DecompressionBombError:
         raise DataError(
             f"{name} has more than {MOST_PIXELS // 10**6} million pixels. Save a smaller copy."
@@ -89,6 +90,18 @@ def _decoded(file: IO[bytes], name: str, enough: int | None) -> "Picture":
     except (OSError, SyntaxError, ValueError) as error:
         raise DataError(f"{name} is damaged or cut short: {error}.") from error
     return picture
+
+
+def _turn_upright(picture: "Picture") -> None:
+    """Follow the camera's note of which way is up, if it can be read."""
+    from PIL import ImageOps
+
+    with suppress(SyntaxError, struct.error):
+        picture.getexif()  # Pillow keeps what it found.
+    # It would also write the notes out again, and fails on odd ones that some cameras leave.
+    for notes in ("exif", "Raw profile type exif", "xmp"):
+        picture.info.pop(notes, None)
+    ImageOps.exif_transpose(picture, in_place=True)
 
 
 def _opaque(picture: "Picture", name: str) -> "Picture":

@@ -93,6 +93,36 @@ def test_a_turned_photo_comes_out_upright(orientation, kind):
     np.testing.assert_allclose(upright, PIXELS, atol=5)
 
 
+def exif_with(*entries):
+    """The note that a photo is turned, and others, each as (tag, type, count, four bytes)."""
+    notes = [(0x0112, 3, 1, b"\6"), *entries]
+    table = b"".join(struct.pack("<HHI4s", *note) for note in notes)
+    return b"Exif\0\0II*\0" + struct.pack("<IH", 8, len(notes)) + table + bytes(4)
+
+
+ODD_NOTES = {
+    "a resolution as text": exif_with((0x011A, 2, 3, b"72")),
+    "a maker as a float": exif_with((0x010F, 11, 1, struct.pack("<f", 1.5))),
+    "a unit below zero": exif_with((0x0128, 9, 1, struct.pack("<i", -1))),
+    "a note past the end": exif_with((0x0131, 2, 40, struct.pack("<I", 9999))),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
+@pytest.mark.parametrize("exif", ODD_NOTES.values(), ids=ODD_NOTES)
+def test_a_cameras_odd_notes_do_not_stop_a_photo_from_turning(exif, kind):
+    options = {"exif": exif, "quality": 100, "subsampling": 0, "lossless": True}
+    upright = read_back(Image.fromarray(STORED[6]), kind, **options)
+    np.testing.assert_allclose(upright, PIXELS, atol=5)
+
+
+@pytest.mark.parametrize("notes", [b"no table at all", b"II*\0"])
+def test_a_picture_whose_notes_are_unreadable_is_taken_as_it_lies(notes):
+    picture = read_back(Image.fromarray(PIXELS), exif=b"Exif\0\0" + notes)
+    np.testing.assert_allclose(picture, PIXELS, atol=1e-4)
+
+
 @pytest.mark.parametrize("channels", [1, 3])
 def test_transparency_is_laid_over_white(channels):
     alpha = np.linspace(0, 255, 35).astype(np.uint8).reshape(5, 7, 1)
