@@ -3,7 +3,6 @@
 import os
 import unicodedata
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -48,14 +47,17 @@ class Folder:
 
     def survey(self, sample: int = 60) -> Survey:
         """Look at up to `sample` pictures, spread through the folder. Large ones seem smaller."""
-        sizes, grey = [], True
+        sizes, grey, fault = [], True, ""
         for path in self.paths[:: max(1, len(self) // sample)]:
-            with suppress(DataError, OSError):  # `read` will name it
+            try:
                 picture = read_picture(path, enough=256)
-                sizes.append(picture.size)
-                grey = grey and not np.ptp(np.atleast_3d(np.asarray(picture)), axis=2).any()
+            except (DataError, OSError) as error:  # `read` will name each one
+                fault = fault or explain(error, path)
+                continue
+            sizes.append(picture.size)
+            grey = grey and not np.ptp(np.atleast_3d(np.asarray(picture)), axis=2).any()
         if not sizes:
-            raise DataError(f"The files in {self.root} are not pictures that can be read.")
+            raise DataError(f"The files in {self.root} are not pictures that can be read. {fault}")
         width, height = np.median(sizes, axis=0)
         return Survey(int(height), int(width), grey)
 
@@ -97,9 +99,14 @@ def is_shown(name: str) -> bool:
 
 
 def list_pictures(folder: Path) -> list[Path]:
-    """List what may be pictures, at any depth, in order of name."""
-    paths = []
-    for parent, folders, names in os.walk(folder, onerror=lambda error: remark(explain(error))):
+    """List what may be pictures, at any depth, in order of name. Links are followed, once."""
+    paths, seen = list[Path](), set(folder.resolve().parents)
+    walk = os.walk(folder, onerror=lambda error: remark(explain(error)), followlinks=True)
+    for parent, folders, names in walk:
+        if (real := Path(parent).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
         folders[:] = sorted(filter(is_shown, folders))
         paths += [Path(parent, name) for name in sorted(filter(is_shown, names))]
     return [path for path in paths if path.suffix.lower() not in NOT_PICTURES]
@@ -119,7 +126,10 @@ def list_folder(
     for inner in _folders_in(root):
         if pictures := list_pictures(inner):
             name = unicodedata.normalize("NFC", inner.name.encode(errors="replace").decode())
-            classes.setdefault(simplified(name), (name, []))[1].extend(pictures)
+            key = name if len(name) == 1 else simplified(name)  # A and a are different letters.
+            if key in classes:
+                say(f"Taking {classes[key][0]!r} and {name!r} as one class.")
+            classes.setdefault(key, (name, []))[1].extend(pictures)
         else:
             say(f"Left out: {inner} holds no pictures.")
     if not classes:
@@ -134,7 +144,7 @@ def list_folder(
     ]
     if loose:
         say(f"Left out, as in no class folder: {listed(loose)}.")
-    names, groups = zip(*(classes[key] for key in sorted(classes)))
+    names, groups = zip(*(classes[key] for key in sorted(classes, key=simplified)))
     labels = np.repeat(np.arange(len(names)), list(map(len, groups)))
     return Folder(root, [path for group in groups for path in group], labels, list(names))
 
@@ -149,9 +159,9 @@ def _part_of(root: Path, part: str) -> Path:
     parts = {
         name: folder
         for name, folder in inner.items()
-        if name in PARTS["train"] + PARTS["test"] and len(_folders_in(folder)) > 1
+        if name in PARTS["train"] + PARTS["test"] and _folders_in(folder)
     }
-    if not parts:
+    if not any(len(_folders_in(folder)) > 1 for folder in parts.values()):
         return root
     for name in PARTS[part]:
         if name in parts:

@@ -84,3 +84,47 @@ def test_the_survey_finds_the_usual_size_and_any_colour(tmp_path):
     assert list_folder(tmp_path).survey() == (20, 30, True)
     Image.new("RGB", (30, 20), "red").save(tmp_path / "a/3.png")
     assert not list_folder(tmp_path).survey().grey
+
+
+def test_an_unreadable_picture_does_not_shift_the_labels_after_it(tmp_path):
+    (write_folder(tmp_path, count=2) / "blue/0.png").write_text("")
+    assert read(tmp_path)[0].labels.tolist() == [0, 1, 1, 2, 2]
+
+
+def test_a_folder_of_an_iphones_photos_is_told_what_to_do(tmp_path):
+    for name in ["a", "b"]:
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "IMG_1.HEIC").write_bytes(b"\0\0\0\30ftypheic")
+    with pytest.raises(cl.DataError, match="export it as JPEG"):
+        cl.train(tmp_path)
+
+
+def test_a_test_part_may_hold_one_class(tmp_path):
+    write_folder(tmp_path / "train", count=2)
+    write_folder(tmp_path / "test", {"red": COLOURS["red"]}, count=1)
+    assert read(tmp_path, part="test")[0].class_names == ["red"]
+
+
+def test_a_capital_letter_is_a_class_of_its_own_but_a_capitalised_word_is_not(tmp_path):
+    write_folder(tmp_path, {"A": "red", "Fig": "red", "é": "red"}, count=1)
+    if (tmp_path / "a").exists():  # This disk ignores case, so only spacing can differ.
+        write_folder(tmp_path, {" fig": "blue"}, count=1)
+        letters = ["A"]
+    else:
+        write_folder(tmp_path, {"a": "blue", "fig": "blue"}, count=1)
+        letters = ["A", "a"]
+    dataset, [remark] = read(tmp_path)
+    names = [name for name in dataset.class_names if len(name) == 1]
+    assert names == [*letters, "é"] and len(dataset.class_names) == len(names) + 1
+    assert "Fig" in remark and "fig" in remark and "one class" in remark
+
+
+def test_a_link_to_a_folder_is_followed_once(tmp_path):
+    root, more = (
+        write_folder(tmp_path / "photos", count=1),
+        write_folder(tmp_path / "more", count=2),
+    )
+    (root / "red/more").symlink_to(more / "red", target_is_directory=True)
+    (root / "red/itself").symlink_to(root / "red", target_is_directory=True)
+    (root / "red/all").symlink_to(root, target_is_directory=True)
+    assert read(root)[0].labels.tolist() == [0, 1, 2, 2, 2]
