@@ -32,7 +32,8 @@ def pack(
         }
     if novelty is None:
         return details, {}
-    return details | {"novelty": {"threshold": novelty.threshold}}, {REMEMBERED: novelty.remembered}
+    details["novelty"] = {"threshold": float(novelty.threshold)}
+    return details, {REMEMBERED: novelty.remembered}
 
 
 def unpack(

@@ -72,7 +72,9 @@ def parser() -> Parser:
 def check_out(out: str, given: str) -> None:
     """Refuse, before any work, to write where we cannot, or over the user's data."""
     check_writable(out)
-    kind = mimetypes.guess_type(out)[0] or ""
+    kinds = mimetypes.MimeTypes()  # Python's own list. To Windows, a .csv may be no text.
+    kinds.add_type("text/markdown", ".md")
+    kind = kinds.guess_type(out, strict=False)[0] or ""
     if os.path.exists(out) and (
         kind.startswith(("image/", "text/"))
         or os.path.exists(given)

@@ -140,3 +140,10 @@ def test_only_a_large_job_is_worth_compiling():
     work = multiply_adds(cl.models.lenet())
     assert work == 520 * 24**2 + 25_050 * 8**2 + 400_500 + 5_010
     assert (quickest_engine(work), quickest_engine(3 * 60_000 * work)) == ("numpy", "numba")
+
+
+@pytest.mark.parametrize("threshold", [0, np.float32(0.5)])
+def test_a_threshold_of_any_type_of_number_is_saved_and_loaded(tmp_path, threshold):
+    novelty = cl.Novelty(np.eye(3), threshold)
+    cl.Classifier(colour_reader().network, "abc", novelty=novelty).save(tmp_path / "model")
+    assert cl.load(tmp_path / "model").novelty.threshold == threshold

@@ -1,4 +1,5 @@
 import json
+import mimetypes
 import subprocess
 import sys
 
@@ -116,3 +117,15 @@ def test_reading_one_digit_starts_no_heavy_library(tmp_path):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported
     assert not imported & {"numba", "matplotlib", "torch", "scipy", "huggingface_hub", "pooch"}
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.TSV", "cat.webp", "cat.JPG", "notes.md"])
+def test_a_picture_or_text_is_kept_whatever_the_system_calls_it(run, tmp_path, monkeypatch, name):
+    # Windows with Excel says this of a .csv, and many systems have no word for a .webp.
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".csv", "application/vnd.ms-excel")
+    for suffix in (".webp", ".md"):
+        monkeypatch.delitem(mimetypes.types_map, suffix, raising=False)
+    (tmp_path / name).write_text("mine")
+    status, _, remarks = run("train", IRIS, "--out", name, "--epochs", 1)
+    assert status == 1 and "write over" in remarks and (tmp_path / name).read_text() == "mine"

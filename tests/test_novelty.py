@@ -60,3 +60,10 @@ def test_a_sitting_is_held_out_whole_or_not_at_all(seed):
     held = choose_groups(find_groups(features, labels, seed), labels, 0.3, seed)
     assert all(len(set(held[sitting == each])) == 1 for each in set(sitting))
     assert all(0 < held[labels == label].mean() <= 0.5 for label in range(4))
+
+
+def test_labels_kept_as_bytes_give_the_same_groups():
+    features, labels = np.random.default_rng(4).normal(size=(60, 8)), np.arange(60) % 20
+    assert np.array_equal(
+        find_groups(features, labels.astype(np.uint8)), find_groups(features, labels)
+    )

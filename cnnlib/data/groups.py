@@ -36,7 +36,7 @@ def find_groups(features: Array, labels: Array, seed: int = 0) -> Array:
     for label in np.unique(labels):
         members = np.flatnonzero(labels == label)
         count = int(np.clip(len(members) // GROUP_SIZE, FEWEST_GROUPS, MOST_GROUPS))
-        groups[members] = label * MOST_GROUPS + cluster(rows[members], count, rng)
+        groups[members] = int(label) * MOST_GROUPS + cluster(rows[members], count, rng)
     return groups
 
 
