@@ -2,6 +2,7 @@
 
 every-layer-1 is `every_layer()`, and holds some inputs and their outputs. checkpoint-1 is
 `run(new_trainer())` after two of its epochs, and checkpoint-1-result is where that run ended.
+The other three are untrained classifiers, one for each kind of preprocessing.
 """
 
 import hashlib
@@ -10,6 +11,7 @@ import shutil
 import numpy as np
 import pytest
 
+import cnnlib as cl
 from cnnlib.model_file import read_model, write_model
 from tests.model_file.editing import opened
 from tests.model_file.samples import FILES, examples, new_trainer, run
@@ -18,6 +20,9 @@ DIGESTS = {
     "checkpoint-1-result": "0b1012d8e7f78b1d",
     "checkpoint-1": "3d12abde6596fef5",
     "every-layer-1": "a673bbe51e1de9f0",
+    "handwriting-1": "169e780cc1f5b502",
+    "photo-1": "3847c6e87c7e36a9",
+    "table-1": "e672539e4a47a019",
 }
 
 
@@ -47,3 +52,25 @@ def test_a_checkpoint_resumes_to_the_same_end(tmp_path):
     np.testing.assert_allclose(history["step_loss"], details["step_loss"], rtol=1e-3)
     for name, wanted in network.state_dict().items():
         np.testing.assert_allclose(weights[name], wanted, rtol=1e-3, atol=1e-4, err_msg=name)
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "labels", "confidences"),
+    [
+        (
+            "table-1",
+            "rows.csv",
+            ["große"] * 5 + ["small"],
+            [0.761, 0.664, 0.592, 0.602, 0.708, 0.517],
+        ),
+        ("handwriting-1", "five.png", ["b"], [0.380]),
+        ("photo-1", "five.png", ["été"], [0.789]),
+    ],
+)
+def test_a_classifier_answers_as_it_did(tmp_path, name, file, labels, confidences):
+    model = cl.load(path := FILES / f"{name}.safetensors")
+    answers = model.predict(FILES / file)
+    assert [answer.label for answer in answers] == labels
+    assert [answer.confidence for answer in answers] == pytest.approx(confidences, abs=0.002)
+    model.save(tmp_path / "again")
+    np.testing.assert_equal(opened(tmp_path / "again"), opened(path))
