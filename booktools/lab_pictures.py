@@ -1,6 +1,6 @@
-"""Photograph the labs at work in JupyterLab: python -m booktools.lab_pictures.
+"""Photograph the labs and the webcam at work in JupyterLab: python -m booktools.lab_pictures.
 
-The labs' notebooks store these pictures, so they are run again afterwards.
+Their notebooks store these pictures, so they are run again afterwards.
 """
 
 import io
@@ -9,13 +9,16 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import nbformat
+import numpy as np
 from PIL import Image
-from playwright.sync_api import Locator, sync_playwright
+from playwright.sync_api import Browser, Locator, sync_playwright
 
-from booktools import jupyterlab
+from booktools import film, jupyterlab
 from booktools.notebooks import BOOK
-from booktools.refresh import refresh
+from booktools.refresh import METADATA, refresh
 from cnnlib.widgets import labs
+from cnnlib.widgets.webcam.widget import PICTURE
 
 
 def pose_timing(lab: Locator) -> None:
@@ -43,6 +46,41 @@ def pose_training(lab: Locator) -> None:
 POSES = {labs.Timing: pose_timing, labs.Filtering: pose_filtering, labs.Training: pose_training}
 
 
+def store(widget: Locator, file: Path) -> None:
+    """Save a picture of a widget, in 256 colours, with nothing in it pointed at."""
+    widget.page.mouse.move(0, 0)
+    widget.page.evaluate("document.activeElement.blur()")
+    picture = Image.open(io.BytesIO(widget.screenshot())).convert("RGB")
+    picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(file, optimize=True)
+
+
+def photograph_webcam(browser: Browser, folder: Path, address: str) -> None:
+    """Teach the webcam drawn things, since the package may not hold the chapter's fruit."""
+    rng = np.random.default_rng(0)
+    for thing in "ball", "block", None:
+        (inner := folder / "photos" / (thing or "nothing")).mkdir(parents=True)
+        for number in range(20):
+            place = rng.uniform([0.3, 0.25, 40], [0.7, 0.75, 70])
+            film.scene(thing, *place, turn=rng.uniform(0, 360)).save(inner / f"{number}.jpg")
+    code = 'from cnnlib import widgets\nwidgets.webcam(photos="photos", epochs=2)'
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)], metadata=METADATA)
+    nbformat.write(notebook, folder / "webcam.ipynb")
+
+    page = browser.new_page(viewport={"width": 1000, "height": 1400}, permissions=["camera"])
+    page.goto(address, timeout=1000 * jupyterlab.PATIENCE)
+    jupyterlab.open_notebook(page, "webcam.ipynb")
+    jupyterlab.run_all(page)
+    app = page.locator(".cnnlib-explorer")
+    app.get_by_role("button", name="Train").click()
+    app.get_by_text("Trained.").wait_for()
+    app.get_by_role("button", name="Start camera").click()
+    app.locator(".box").wait_for()
+    page.wait_for_timeout(5000)  # for the running mean of the time to settle
+    store(app.locator("section"), PICTURE)
+    jupyterlab.close_notebook(page)
+    page.close()
+
+
 def main() -> None:
     """Take the pictures, and store them in the package and in the notebooks."""
     with (
@@ -51,7 +89,10 @@ def main() -> None:
         sync_playwright() as playwright,
     ):
         path = os.environ.get("CHROMIUM") or shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=path)
+        camera = film.camera_options(Path(folder, "a.mjpeg"), [(film.scene("ball", 0.4, 0.45), 1)])
+        browser = playwright.chromium.launch(executable_path=path, args=camera)
+        photograph_webcam(browser, Path(folder), address)
+        refresh(next(BOOK.glob("*/27-*.ipynb")))
         for kind, pose in POSES.items():
             notebook = BOOK / "labs" / f"{kind.picture_file().stem}.ipynb"
             shutil.copy(notebook, folder)
@@ -62,12 +103,7 @@ def main() -> None:
             jupyterlab.open_notebook(page, notebook.name)
             lab = jupyterlab.run_all(page)
             pose(lab)
-            page.mouse.move(0, 0)
-            page.evaluate("document.activeElement.blur()")
-            picture = Image.open(io.BytesIO(lab.screenshot())).convert("RGB")
-            picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(
-                kind.picture_file(), optimize=True
-            )
+            store(lab, kind.picture_file())
             jupyterlab.close_notebook(page)
             page.close()
             refresh(notebook)

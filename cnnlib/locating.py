@@ -14,6 +14,8 @@ from cnnlib.classifier import Classifier
 from cnnlib.data.dataset import as_inputs
 from cnnlib.data.images import Source, read_picture
 from cnnlib.data.preprocessing import Photo
+from cnnlib.layers.base import Layer
+from cnnlib.layers.residual import TwoPaths
 from cnnlib.network import Network
 
 Smoothed = TypeVar("Smoothed", float, Array)
@@ -96,13 +98,21 @@ def cell_grid(network: Network) -> tuple[Array, Array]:
     A cell lies at the middle of the pixels that it sees. Stretching ResNet-18's map over the
     picture instead would put everything half a cell too far right and down.
     """
-    middle, stride = np.full(2, 0.5), np.ones(2)
-    for name, layer in network.body.walk():
-        window = getattr(layer, "window", None)
-        if window is not None and ".shortcut." not in name:
-            middle += ((np.array(window.size) - 1) / 2 - window.padding) * stride
-            stride *= window.stride
+    middle, stride = _grid_after(network.body, np.array([[0.5, 0.5], [1, 1]]))
     return (middle - stride / 2)[::-1], stride[::-1]
+
+
+def _grid_after(layer: Layer | None, grid: Array) -> Array:
+    """Carry the first cell's middle and the stride through a layer. Two paths meet half way."""
+    if isinstance(layer, TwoPaths):
+        return (_grid_after(layer.main, grid) + _grid_after(layer.shortcut, grid)) / 2
+    if window := getattr(layer, "window", None):
+        middle, stride = grid
+        shift = (np.array(window.size) - 1) / 2 - window.padding
+        return np.array([middle + shift * stride, stride * window.stride])
+    for inner in layer.children().values() if layer else ():
+        grid = _grid_after(inner, grid)
+    return grid
 
 
 class Locator:

@@ -116,6 +116,13 @@ def test_a_cell_lies_at_the_middle_of_the_pixels_that_move_it():
     assert (corner.tolist(), cell.tolist()) == ([-3.5, -3.5], [8, 8])
 
 
+def test_paths_that_disagree_meet_half_way():
+    # The convolution's first output is centred on 0.5, and the pool's on 1.
+    both = cl.Concatenate(cl.Conv2D(1, 3, 2, 1), cl.AvgPool2D(2))
+    corner, cell = cell_grid(cl.Network([both], (1, 8, 8)))
+    assert (corner + cell / 2).tolist() == [0.75, 0.75]
+
+
 def test_models_that_cannot_locate_are_refused():
     flat = cl.Network([cl.Flatten(), cl.Dense(2)], (3, 4, 4))
     with pytest.raises(cl.DataError, match=r"must end in GlobalAvgPool2D.*Flatten\(\) and Dense"):

@@ -30,7 +30,7 @@ class Lesson:
             raise DataError("Add at least two classes to tell apart.")
         if few := [name for name, shots in album.photos.items() if len(shots) < FEWEST_PHOTOS]:
             raise DataError(f"Each class needs {FEWEST_PHOTOS} photos. Add to {listed(few)}.")
-        self._stopped = False
+        self.last_remark, self._stopped = "", False
         self._scratch = TemporaryDirectory(prefix="cnnlib-", ignore_cleanup_errors=True)
         photos, self._file = Path(self._scratch.name, "photos"), Path(self._scratch.name, "model")
         album.write(photos)
@@ -49,14 +49,15 @@ class Lesson:
 
     def finish(self, report: Callable[[str, float | None], None]) -> Classifier | None:
         """Wait for the model, or None if stopped. `report` gets news, and the share done."""
-        remarks: list[str] = []
+        remarks: list[str] = []  # since the last bar
         with self._scratch, self._process as process:
             for line in filter(None, map(str.strip, process.stderr or [])):
                 if bar := BAR.match(line):
                     remarks.clear()
-                    report(bar[1], int(bar[2]) / 100)
+                    report(f"{self.last_remark} {bar[1].capitalize()}", int(bar[2]) / 100)
                 else:
                     remarks.append(line)
+                    self.last_remark = line
                     report(line, None)
             process.wait()
             if self._stopped:

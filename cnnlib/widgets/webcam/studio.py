@@ -142,7 +142,7 @@ class Studio:
             if model := lesson.finish(report):
                 with self.lock:
                     self._use(model)
-                news = "Trained. Try it, and add photos of whatever it gets wrong."
+                news = f"Trained. {lesson.last_remark} Try it, and record what it gets wrong."
         except Exception as error:  # Raised in this thread, it would reach nobody.
             news, problem = f"Training failed, and your photos are safe. {explain(error)}", True
         with self.lock:

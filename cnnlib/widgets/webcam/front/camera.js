@@ -1,6 +1,6 @@
 // Pictures from the camera or from a file, as small JPEGs.
 
-import { paper, readPicture } from "../../front/pictures.js";
+import { newPen, readPicture } from "../../front/pictures.js";
 
 const REASONS = {
   NotAllowedError:
@@ -37,15 +37,17 @@ export const bytesOf = (address) =>
 export function grab(video, { longest }) {
   const full = [video.videoWidth, video.videoHeight];
   const size = full.map((side) => Math.round(side * Math.min(1, longest / Math.max(...full))));
-  const pen = paper(...size);
+  const pen = newPen(...size);
   pen.drawImage(video, 0, 0, ...size);
   return encoded(pen);
 }
 
-/** A file's picture, shrunk, as a data address and its width over its height. */
-export async function shrink(file, limits) {
-  const image = await readPicture(file, limits);
-  const pen = paper(image.width, image.height);
+/** A file's picture, shrunk and laid over white, as a data address and its width over its height. */
+export async function shrink(file, { longest, mostPixels }) {
+  const image = await readPicture(file, longest, mostPixels);
+  const pen = newPen(image.width, image.height);
   pen.putImageData(image, 0, 0);
+  Object.assign(pen, { globalCompositeOperation: "destination-over", fillStyle: "white" });
+  pen.fillRect(0, 0, image.width, image.height);
   return { address: encoded(pen), shape: image.width / image.height };
 }

@@ -194,7 +194,7 @@ function teaching(session) {
     h(
       "div.line",
       {},
-      choice("Learn", pretrained, (chosen) => session.change({ pretrained: chosen }), STARTS),
+      choice("Start", pretrained, (chosen) => session.change({ pretrained: chosen }), STARTS),
       training
         ? button("Stop training", () => ask("stop"))
         : button("Train", () => ask("train", { pretrained }), { class: "main" }),
