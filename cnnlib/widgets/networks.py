@@ -55,10 +55,11 @@ def _work(layer: Any) -> dict[str, Any]:
             scale = np.ones(channels) / layer.spread
             return {"kind": "scale"} | _weights(channels, scale, -scale * layer.mean)
         case "Sequential":
-            return {"branches": [describe_layers(layer.layers)]}
-        case "Residual":
+            return {"kind": layer.kind, "branches": [describe_layers(layer.layers)]}
+        case "Residual" | "Concatenate":
             shortcut = layer.shortcut.layers if layer.shortcut else []
-            return {"branches": [describe_layers(layer.main.layers), describe_layers(shortcut)]}
+            branches = [describe_layers(layer.main.layers), describe_layers(shortcut)]
+            return {"kind": layer.kind, "branches": branches}
         case "Softmax" if len(layer.input_shape) == 1:
             return {"kind": "softmax"}
         case "Flatten" | "GlobalAvgPool2D" | "Maxout" | "LocalResponseNorm":

@@ -22,6 +22,7 @@ NETWORKS = {
         cl.Standardize([0.1, 0.2, -0.3], [1, 2, 0.5]),
         cl.Residual([cl.Conv2D(6, 3, 2, 1), cl.Residual(INNER)], [cl.Conv2D(6, 1, 2)]),
         cl.Sequential([cl.ReLU(), cl.LocalResponseNorm(4, alpha=0.5, k=2), cl.Maxout(3)]),
+        cl.Concatenate([cl.Conv2D(3, 1)]),
         cl.GlobalAvgPool2D(),
     ],
     "lists": [

@@ -119,6 +119,13 @@ const KINDS = {
   },
 };
 
+/** How a layer that holds others joins the ends of its branches. */
+const JOINS = {
+  Sequential: (made) => made,
+  Residual: (made, carried) => made.map((value, i) => value + carried[i]),
+  Concatenate: (made, carried) => Float64Array.from([...made, ...carried]),
+};
+
 /** Read the weights of described layers, once. */
 export const unpackLayers = (layers) =>
   layers.map((layer) => ({
@@ -133,7 +140,7 @@ function* steps(layers, values) {
     if (layer.branches) {
       const ends = [];
       for (const branch of layer.branches) ends.push(yield* steps(branch, values));
-      values = ends.reduce((total, end) => total.map((value, i) => value + end[i]));
+      values = JOINS[layer.kind](...ends);
     } else values = KINDS[layer.kind](values, layer);
     yield values;
   }
