@@ -37,7 +37,7 @@ def every_layer(engine="numpy", dtype=np.float32):
         Residual([cl.Flatten(), cl.Dropout(0.25), cl.Dense(5)], shortcut=[GlobalAvgPool2D()]),
         Residual([cl.Dense(5, bias=False, decay_multiplier=2), cl.Sigmoid()]),
         cl.PerNeuron([cl.Identity(), cl.Tanh(), cl.LeakyReLU(0.1), cl.Sigmoid(), cl.Tanh()]),
-        cl.Identity(),
+        cl.Concatenate([cl.Dense(2)], shortcut=[cl.Identity(), cl.Dense(3)]),
         cl.Softmax(),
     ]
     return unsettled(cl.Network(layers, INPUT_SHAPE, engine, seed=7, dtype=dtype))

@@ -1,7 +1,8 @@
 """Files that version 1 wrote. Every later release must pass these tests with the files as they are.
 
-every-layer-1 is `every_layer()`, and holds some inputs and their outputs. checkpoint-1 is
-`run(new_trainer())` after two of its epochs, and checkpoint-1-result is where that run ended.
+every-layer-1 and concatenate-1 have every kind of layer between them, and hold some inputs and
+their outputs. checkpoint-1 is `run(new_trainer())` after two of its epochs, and
+checkpoint-1-result is where that run ended.
 The other three are untrained classifiers, one for each kind of preprocessing.
 """
 
@@ -19,6 +20,7 @@ from tests.model_file.samples import FILES, examples, new_trainer, run
 DIGESTS = {
     "checkpoint-1-result": "0b1012d8e7f78b1d",
     "checkpoint-1": "3d12abde6596fef5",
+    "concatenate-1": "a8c5ab96046fd854",
     "every-layer-1": "a673bbe51e1de9f0",
     "handwriting-1": "169e780cc1f5b502",
     "photo-1": "3847c6e87c7e36a9",
@@ -36,6 +38,11 @@ def test_a_model_predicts_what_it_did(engine):
     network, details, arrays = read_model(FILES / "every-layer-1.safetensors", engine)
     assert details == {"names": ["café", "猫"], "threshold": 0.25}
     np.testing.assert_allclose(network.predict(arrays["inputs"]), arrays["outputs"], rtol=1e-4)
+
+
+def test_joined_paths_predict_what_they_did():
+    network, _, arrays = read_model(FILES / "concatenate-1.safetensors")
+    np.testing.assert_allclose(network.predict(arrays["inputs"]), arrays["outputs"], atol=1e-5)
 
 
 def test_a_model_is_still_written_as_it_was(tmp_path):
