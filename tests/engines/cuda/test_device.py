@@ -1,6 +1,8 @@
 """With no usable GPU, the error says what to do, and nothing runs on the CPU instead."""
 
 import sys
+from contextlib import nullcontext
+from importlib.util import find_spec
 from types import SimpleNamespace
 from unittest.mock import MagicMock
 
@@ -73,3 +75,22 @@ def test_kernels_join_cupys_stream_and_never_wait(pointer):
     kernel.__getitem__.assert_called_once_with(((2,), (32,), pointer and "stream 1234"))
     cuda.as_cuda_array.assert_called_once_with(array, sync=False)
     kernel[0].assert_called_once_with(cuda.as_cuda_array(), 7)
+
+
+@pytest.mark.skipif(not find_spec("numba_cuda"), reason="numba-cuda is not installed")
+def test_the_real_numba_sets_up_its_launch_on_cupys_stream(monkeypatch):
+    """Only the context, which needs a driver, and the launch itself are stood in for."""
+    cuda, cupy, streams = device.open_numba(), MagicMock(), []
+    context = SimpleNamespace(
+        create_external_stream=lambda pointer: cuda.driver.Context.create_external_stream(
+            None, pointer
+        )
+    )
+    monkeypatch.setattr(cuda.cudadrv.devices._runtime, "ensure_context", nullcontext)
+    monkeypatch.setattr(cuda.api, "current_context", lambda: context)
+    kernel = cuda.jit(lambda count: None)
+    monkeypatch.setattr(kernel, "call", lambda _, launch: streams.append(int(launch.stream.handle)))
+    for pointer in (0x1230, 0, 0x4560):
+        cupy.cuda.get_current_stream().ptr = pointer
+        device.Launcher(cupy, cuda)(kernel, (2,), (32,), 7)
+    assert streams == [0x1230, 0, 0x4560]

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 import cnnlib as cl
 from cnnlib.data import Dataset
+from cnnlib.data.augment import Warp
 from cnnlib.training.queued import BURST
 from tests.engines.cuda import stand_in
 from tests.engines.cuda.stand_in import counts
@@ -22,7 +23,7 @@ EVERY_LAYER = [
 IRIS = cl.data.iris()
 
 
-def train(engine, optimizer=cl.Adam, loss=None, dataset=None, layers=EVERY_LAYER, callbacks=()):
+def train(engine, optimizer=cl.Adam, loss=None, dataset=None, layers=EVERY_LAYER, **options):
     """Two epochs of six steps, each ending in a batch of three."""
     network = cl.Network(layers, PIXELS.shape[1:], engine, dtype=np.float64)
     schedule = cl.schedules.CosineDecay(0.05, steps=12, warmup=3)
@@ -30,7 +31,7 @@ def train(engine, optimizer=cl.Adam, loss=None, dataset=None, layers=EVERY_LAYER
         network, loss or cl.SoftmaxCrossEntropy(0.1), optimizer(schedule, l1_decay=0.01)
     )
     dataset = dataset or Dataset.from_pixels(PIXELS, LABELS)
-    trainer.fit(dataset, 2, 8, validation=dataset, callbacks=callbacks, progress=False)
+    trainer.fit(dataset, 2, 8, validation=dataset, progress=False, **options)
     return trainer
 
 
@@ -57,6 +58,30 @@ def test_a_residual_network(gpu_engine):
     block = cl.Residual([cl.Conv2D(3, 3, 2, 1), cl.BatchNorm()], shortcut=[cl.Conv2D(3, 1, 2)])
     layers = [cl.Standardize([0.4, 0.6], 0.3), block, cl.Residual([cl.Tanh()])]
     assert_trains_as_numpy_does(gpu_engine, layers=[*layers, cl.GlobalAvgPool2D()])
+
+
+def test_paths_that_are_concatenated(gpu_engine):
+    block = cl.Concatenate([cl.Conv2D(3, 2, 2), cl.Tanh()], shortcut=[cl.AvgPool2D(2)])
+    layers = [cl.Conv2D(2, 1), block, cl.GlobalAvgPool2D(), cl.Concatenate([cl.Dense(2)])]
+    assert_trains_as_numpy_does(gpu_engine, layers=[*layers, cl.Dense(3)])
+
+
+def test_augmented_batches(gpu_engine):
+    assert_trains_as_numpy_does(gpu_engine, augment=Warp(0.2, flip=True))
+
+
+def test_a_queued_run_is_resumed_from_its_checkpoint(gpu_engine, tmp_path):
+    class Break(cl.Callback):
+        def after_epoch(self, network, history):
+            if len(history.loss) == 2:
+                raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(gpu_engine, checkpoint=tmp_path / "run", callbacks=[Break()])
+    assert (tmp_path / "run").exists()
+    resumed, wanted = train(gpu_engine, checkpoint=tmp_path / "run"), train(gpu_engine)
+    assert resumed.history == wanted.history
+    np.testing.assert_equal(resumed.network.state_dict(), wanted.network.state_dict())
 
 
 def test_the_other_losses(gpu_engine):
