@@ -1,3 +1,4 @@
+import inspect
 import json
 import mimetypes
 import subprocess
@@ -7,6 +8,7 @@ import pytest
 from PIL import Image
 
 import cnnlib as cl
+from cnnlib import cli
 from cnnlib.cli import main
 from cnnlib.data.shipped import FILES
 from tests.pictures import write_folder
@@ -129,3 +131,27 @@ def test_a_picture_or_text_is_kept_whatever_the_system_calls_it(run, tmp_path, m
     (tmp_path / name).write_text("mine")
     status, _, remarks = run("train", IRIS, "--out", name, "--epochs", 1)
     assert status == 1 and "write over" in remarks and (tmp_path / name).read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("command", "called", "options"),
+    [
+        ("train", "train", {"epochs": 3, "seed": 4, "engine": "python", "label": "b"}),
+        ("train", "train", {"pretrained": "resnet18"}),
+        ("evaluate", "evaluate", {"label": "b"}),
+        ("evaluate", "load", {"engine": "python"}),
+        ("predict", "load", {"engine": "python"}),
+    ],
+)
+def test_every_option_reaches_the_library(run, monkeypatch, command, called, options):
+    owner = cl.Classifier if called == "evaluate" else cli
+    real, given = getattr(owner, called), {}
+
+    def note(*arguments, **keywords):
+        given.update(inspect.signature(real).bind(*arguments, **keywords).arguments)
+        raise ValueError("That is far enough.")
+
+    monkeypatch.setattr(owner, called, note)
+    operands = [IRIS, "--out", "model"] if command == "train" else ["digits", IRIS]
+    run(command, *operands, *(f"--{name}={value}" for name, value in options.items()))
+    assert options.items() <= given.items()

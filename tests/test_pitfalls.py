@@ -61,9 +61,10 @@ def test_ties_do_not_multiply_the_gradient(engine):
     assert input_gradient(net, np.zeros((1, 1, 2, 2))).tolist() == [[1, 0], [0, 0]]
 
 
-def test_padding_counts_in_a_pools_size_and_never_wins(engine):
+@pytest.mark.parametrize("low", [-1e6, float(np.finfo(np.float32).min)])
+def test_padding_counts_in_a_pools_size_and_never_wins(engine, low):
     net = cl.Network([cl.MaxPool2D(2, padding=1)], (1, 2, 2), engine)
-    assert net.predict(np.full((1, 1, 2, 2), -1e6)).tolist() == [[[[-1e6, -1e6], [-1e6, -1e6]]]]
+    assert net.predict(np.full((1, 1, 2, 2), low)).tolist() == [[[[low, low], [low, low]]]]
 
 
 @pytest.mark.parametrize(("length", "stride", "padding", "places"), [(4, 2, 1, 2), (3, 1, 0, 1)])

@@ -30,6 +30,13 @@ def test_every_type_is_read_packed_or_not(read, pack, code, letter):
     assert array.tolist() == [[7], [100]] and array.dtype.isnative and array.flags.writeable
 
 
+@pytest.mark.parametrize(("code", "letter"), list(zip([8, 9, 11, 12, 13, 14], "Bbhifd")))
+def test_the_highest_bit_is_a_sign_except_in_unsigned_bytes(read, code, letter):
+    body = b"\xc1\x23\x45\x67\x89\xab\xcd\xef"[: struct.calcsize(f">{letter}")]
+    array = read(bytes([0, 0, code, 1, 0, 0, 0, 1]) + body)
+    assert tuple(array.tolist()) == struct.unpack(f">{letter}", body)
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [

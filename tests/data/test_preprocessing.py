@@ -17,6 +17,13 @@ def test_a_photo_is_scaled_and_cropped_as_pillow_would(tmp_path, size):
     assert np.array_equal(Photo(size).prepare(read_image(path)), Photo(size).read(path))
 
 
+@pytest.mark.parametrize("size", [(32, 32), (12, 40), (40, 12)])
+def test_a_large_jpeg_that_is_decoded_small_loses_no_detail(tmp_path, size):
+    Image.fromarray(NOISE[:32, :32]).resize((256, 256)).save(path := tmp_path / "large.jpg")
+    in_full = Photo(size).prepare(read_image(path))
+    assert np.abs(Photo(size).read(path) - in_full).mean() < 0.02
+
+
 def test_sixteen_bits_and_a_turned_camera_give_the_same_input(tmp_path):
     plain, photo = Image.fromarray(NOISE[..., 0]), Photo((9, 14), grey=True)
     plain.save(tmp_path / "plain.png")

@@ -175,3 +175,12 @@ def test_only_the_commonest_categories_get_an_input():
 def test_settings_that_make_no_sense(change):
     with pytest.raises(DataError, match="not the settings"):
         TableEncoding.from_settings(SETTINGS | change)
+
+
+def test_a_lopsided_columns_gap_gets_its_median_and_a_wild_value_sets_no_scale():
+    usual = np.arange(40.0) ** 2
+    column = NumberColumn.fit("x", np.r_[usual, np.nan, 1e9])
+    assert (column.mean, column.spread) == pytest.approx((usual.mean(), usual.std()))
+    assert (column.fill, column.low, column.high) == (20**2, 0, 39**2)
+    inputs = column.encode(np.array([np.nan, 20**2, 1e9, -1e9]))[:, 0]
+    assert inputs[0] == inputs[1] and inputs[2:] == pytest.approx([10, -10])

@@ -243,3 +243,15 @@ def test_a_split_keeps_each_class_in_proportion_and_twins_together(write):
     assert set(table.split(seed=0)[1].lines) != set(table.split(seed=1)[1].lines)
     with pytest.raises(DataError, match="No class has two different rows"):
         read_table(write("x,y\n1,a\n1,a\n2,b\n2,b\n")).split()
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        *[("12%", 0.12), ("12,5 %", 0.125), ("$1,234.50", 1234.5), ("1.234,5 €", 1234.5)],
+        *[("£7", 7), ("-¥7", -7), ("−2.5", -2.5), ("1 234.5", 1234.5), ("1'234.5", 1234.5)],
+        *[("1.5e-3", 0.0015), ("2,5E2", 250), (".5", 0.5), ("+3.", 3)],
+    ],
+)
+def test_each_way_of_writing_a_number_gives_its_value(text, value):
+    assert {reading for reading in readings(text) if not math.isnan(reading)} == {value}
