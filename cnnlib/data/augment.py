@@ -61,7 +61,8 @@ def resample(images: Array, rows: Array, columns: Array, fill: float | None = No
     corner += np.arange(count)[:, None, None] * (height * width)
 
     def read(offset: int) -> Array:
-        return lines.take(corner + offset, axis=1)
+        pixels: Array = lines.take(corner + offset, axis=1)
+        return pixels
 
     def blend(first: Array, second: Array, share: Array) -> Array:
         second -= first
@@ -125,21 +126,19 @@ class Warp:
         self, count: int, sides: tuple[int, ...], rng: np.random.Generator
     ) -> tuple[Array, Array]:
         """Choose the matrices and shifts with which `transform` will move `count` images."""
-        zoom = np.exp(rng.uniform(*np.log(self.zoom), count))
+        zoom = np.exp(rng.uniform(np.log(self.zoom[0]), np.log(self.zoom[1]), count))
         stretch = (1 + self.stretch) ** rng.uniform(-0.5, 0.5, count)
         angle = np.radians(rng.uniform(-self.degrees, self.degrees, count))
         shear = rng.uniform(-self.shear, self.shear, count)
         side = rng.choice([1, -1] if self.flip else [1], count)
         zero, one = np.zeros(count), np.ones(count)
-        turned, slanted, scaled = np.moveaxis(
+        turned, slanted, scaled = np.array(
             [
                 [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]],
                 [[one, zero], [shear, one]],
                 [[stretch / zoom, zero], [zero, side / stretch / zoom]],
-            ],
-            3,
-            1,
-        )
+            ]
+        ).transpose(0, 3, 1, 2)
         cropped = np.maximum(0, 1 - 1 / zoom)[:, None] / 2
         reach = np.rint((self.shift + cropped) * sides).astype(int)
         return turned @ slanted @ scaled, rng.integers(-reach, reach, endpoint=True)
@@ -174,7 +173,8 @@ class Recolour:
         images = grey + (images - grey) * factor(self.saturation)
         images = mean + (images - mean) * factor(self.contrast)
         images *= factor(self.brightness) * factor(self.tint, images.shape[1])
-        return np.clip(images, 0, 1, out=images)
+        np.clip(images, 0, 1, out=images)
+        return images
 
 
 @dataclass(frozen=True)
