@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from cnnlib.arrays import Array
-from cnnlib.data.marks import blur, crop
+from cnnlib.data.marks import blur, crop, spread
 
 TROUBLES = (
     "light ink",
@@ -38,6 +38,26 @@ def enlarge(digit: Array, size: int) -> Array:
     if scale <= 2:
         return crop(smooth.clip(0, 1))
     return crop(np.clip((smooth - 0.4) * scale / 2 + 0.5, 0, 1))
+
+
+def retrace(digit: Array) -> Array:
+    """Trace the middle of a 28×28 digit's strokes with a fine pen, at four times the size.
+
+    The strokes are peeled from each side in turn, by Guo and Hall's rule, which never cuts one.
+    """
+    from PIL import Image
+
+    ink = np.asarray(Image.fromarray(digit).resize((112, 112), Image.Resampling.BICUBIC)) > 0.45
+    clockwise = [(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)]
+    for turn in range(16):
+        ring = np.array([np.roll(ink, step, (0, 1)) for step in clockwise])
+        ring = np.roll(ring, 4 * turn, axis=0)
+        sides, corners, next_sides = ring[::2], ring[1::2], ring[[2, 4, 6, 0]]
+        one_run = (~sides & (corners | next_sides)).sum(axis=0) == 1
+        pairs = np.minimum((sides | corners).sum(axis=0), (corners | next_sides).sum(axis=0))
+        sheltered = (ring[0] | ring[1] | ~ring[3]) & ring[2]
+        ink = ink & ~(one_run & (pairs >= 2) & (pairs <= 3) & ~sheltered)
+    return spread(ink, 1).astype(np.float32)
 
 
 def stage(
