@@ -107,7 +107,7 @@ function standIn(values) {
 
 /** Bring a web page's stored outputs to life. `files` holds the data that they leave out. */
 export function startAll(explorers, files) {
-  for (const el of document.querySelectorAll("[data-explorer]")) {
+  for (const el of document.querySelectorAll("[data-explorer][data-state]")) {
     const values = JSON.parse(el.dataset.state);
     Object.assign(values.given, files[el.dataset.file]);
     start(explorers[el.dataset.explorer], { model: standIn(values), el });
