@@ -46,7 +46,7 @@ def main() -> None:
         for thing in "ball", "block":
             Path(folder, thing).mkdir()
             for number in range(20):
-                photo = scene(thing, *rng.uniform(0.3, 0.7, 2), turn=rng.uniform(0, 360))
+                photo = scene(thing, *rng.uniform([0.3, 0.3, 40, 0], [0.7, 0.7, 70, 360]))
                 photo.resize(SIZE).save(Path(folder, thing, f"{number}.jpg"))
         train = functools.partial(cl.train, folder, engine="numba", progress=False)
         models = {

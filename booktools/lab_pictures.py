@@ -60,8 +60,8 @@ def photograph_webcam(browser: Browser, folder: Path, address: str) -> None:
     for thing in "ball", "block", None:
         (inner := folder / "photos" / (thing or "nothing")).mkdir(parents=True)
         for number in range(20):
-            place = rng.uniform([0.3, 0.25, 40], [0.7, 0.75, 70])
-            film.scene(thing, *place, turn=rng.uniform(0, 360)).save(inner / f"{number}.jpg")
+            place = rng.uniform([0.3, 0.25, 40, 0], [0.7, 0.75, 70, 360])
+            film.scene(thing, *place).save(inner / f"{number}.jpg")
     code = 'from cnnlib import widgets\nwidgets.webcam(photos="photos", epochs=2)'
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)], metadata=METADATA)
     nbformat.write(notebook, folder / "webcam.ipynb")
