@@ -109,14 +109,14 @@ def _opaque(picture: "Picture", name: str) -> "Picture":
     from PIL import Image
 
     if picture.mode[0] in "IF":  # Pillow's own conversion would cut these off at 255.
-        values, white = np.asarray(picture), 1 if picture.mode == "F" else 65535
+        values, white = np.asarray(picture, np.float32), 1 if picture.mode == "F" else 65535
         if not 0 <= values.min() <= values.max() <= white:
             raise DataError(
                 f"{name} holds values from {values.min():g} to {values.max():g}, where "
                 f"brightness runs from 0 to {white}. Read it with Pillow, and scale it yourself."
             )
         clear = values == picture.info.get("transparency", -1)
-        return Image.fromarray(np.where(clear, white, values).astype(np.float32) / white)
+        return Image.fromarray(np.where(clear, np.float32(white), values) / white)
     if picture.has_transparency_data:
         paper = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(paper, picture.convert("RGBA"))
