@@ -1,7 +1,7 @@
 """Train from scratch, and record the figures of docs/photos.md in benchmarks/results.
 
 python -m benchmarks.photos fashion fashion-long
-python -m benchmarks.photos shop white --samples FOLDER     which holds shop/ and white/
+python -m benchmarks.photos shop white --samples FOLDER     which holds shop/, white/ and cartons/
 """
 
 import argparse
@@ -64,7 +64,9 @@ def shop(samples: Path) -> dict[str, Any]:
     with clocked() as row:
         model = cl.train(samples / "shop" / "train")
     scored = model.evaluate(samples / "shop" / "test")
-    return {"shop": row | {"accuracy": scored.accuracy} | frame_seconds(model)}
+    cartons = statistics.mean(answer.label is None for answer in model.predict(samples / "cartons"))
+    shares = {"accuracy": scored.accuracy, "kept": 1 - scored.refused, "cartons_refused": cartons}
+    return {"shop": row | shares | frame_seconds(model)}
 
 
 def frame_seconds(model: cl.Classifier) -> dict[str, float]:
@@ -121,7 +123,7 @@ PARTS: dict[str, Callable[[Path], dict[str, Any]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.photos", description=__doc__)
     parser.add_argument("parts", nargs="+", choices=PARTS)
-    parser.add_argument("--samples", type=Path, help="the folder that holds shop/ and white/")
+    parser.add_argument("--samples", type=Path, help="the folder that holds shop/, white/ and cartons/")
     options = parser.parse_args()
     if options.samples is None and {"shop", "white"} & set(options.parts):
         parser.error("shop and white need --samples")
