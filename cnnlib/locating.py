@@ -105,8 +105,8 @@ def cell_grid(network: Network) -> tuple[Array, Array]:
 def _grid_after(layer: Layer | None, grid: Array) -> Array:
     """Carry the first cell's middle and the stride through a layer. Two paths meet half way."""
     if isinstance(layer, TwoPaths):
-        grid = (_grid_after(layer.main, grid) + _grid_after(layer.shortcut, grid)) / 2
-        return grid
+        between: Array = (_grid_after(layer.main, grid) + _grid_after(layer.shortcut, grid)) / 2
+        return between
     if window := getattr(layer, "window", None):
         middle, stride = grid
         shift = (np.array(window.size) - 1) / 2 - window.padding
