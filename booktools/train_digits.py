@@ -32,7 +32,7 @@ def digit_network(engine: str, seed: int) -> cl.Network:
 
 def with_sketches(digits: Dataset, count: int, rng: np.random.Generator) -> Dataset:
     """Add digits drawn by a program, in styles that MNIST is short of."""
-    labels = np.arange(count) % 10
+    labels = [i % 10 for i in range(count)]
     drawn = [center(fit_box(sketch(label, rng, 40, rng.uniform(0.08, 0.16)))) for label in labels]
     inputs = np.concatenate([digits.inputs, np.array(drawn)[:, None]])
     return Dataset(inputs, np.concatenate([digits.labels, labels]), digits.class_names)

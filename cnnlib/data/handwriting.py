@@ -56,7 +56,7 @@ def light_odds(image: Array, thick: bool) -> float:
     corners = grey[:: height - 1, :: width - 1]
     paper = np.median(corners) if thick else (np.median(rim) + np.median(inner)) / 2
     lighter, darker = max(inner.max() - paper, 0) + 0.03, max(paper - inner.min(), 0) + 0.03
-    return 0.6 * float(lighter / darker) ** 0.5  # Most ink is dark.
+    return 0.6 * float(np.sqrt(lighter / darker))  # Most ink is dark.
 
 
 def survey(image: Array) -> tuple[bool, int]:

@@ -96,7 +96,7 @@ def stage(
     photo = blur(photo) / 2 + photo / 2
     photo *= _light(ink.shape, troubles, rng)
     photo += rng.normal(0, 0.04 if "noise" in troubles else 0.004, ink.shape)
-    return photo.clip(0, 1).astype(np.float32)
+    return np.asarray(photo.clip(0, 1), np.float32)
 
 
 def _place(digit: Array, troubles: Collection[str], rng: np.random.Generator, size: int) -> Array:
