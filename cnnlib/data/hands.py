@@ -54,7 +54,8 @@ class Rewrite:
         # Thinning dims a pixel that has paper beside it. Thickening lights one that has ink.
         changed = images + change * np.where(change > 0, soft, images * (1 - soft))
         brightest = changed.max(axis=(1, 2, 3), keepdims=True).clip(0.1, 1)
-        return np.clip(changed / brightest, 0, 1)
+        scaled: Array = np.clip(changed / brightest, 0, 1)
+        return scaled
 
     def skip(self, images: Array, rng: np.random.Generator) -> Array:
         """Cut a narrow, straight gap through about one image in ten, as a failing pen would."""
