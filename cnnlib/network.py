@@ -176,6 +176,7 @@ class Network:
         dtype = self.dtype if dtype is None else dtype
         twin = Network(self._blueprint, self.input_shape, engine or self.engine, self.seed, dtype)
         twin.load_state_dict(self.state_dict())
+        twin.prediction_batch = self.prediction_batch
         return twin
 
     def part(

@@ -120,7 +120,8 @@ def _fetch() -> Path:
     if hashlib.sha256(path.read_bytes()).hexdigest() != SHA256:
         raise DataError(
             f"{path.resolve()} is not the expected copy of ResNet-18's weights: its checksum "
-            "differs. Delete it, and it will be downloaded again."
+            "differs. Delete it, and it will be downloaded again. If its authors have changed it, "
+            f"set {VARIABLE} to that path to use it as it is."
         )
     return path
 

@@ -39,7 +39,8 @@ def explain(error: Exception, file: str | os.PathLike[str] | None = None) -> str
     if isinstance(error, OSError) and error.strerror:
         file, reason = error.filename or file, f"{error.strerror}."
     else:
-        reason = " ".join(str(error).splitlines()) or type(error).__name__
+        lines = "\n".join([str(error), *getattr(error, "__notes__", ())]).splitlines()
+        reason = " ".join(lines) or type(error).__name__
     return reason if file is None or str(file) in reason else f"{file}: {reason}"
 
 
