@@ -78,7 +78,7 @@ def plan_photos(dataset: Dataset, augment: Augmentation, epochs: int | None, qui
     if epochs is None:
         cost = multiply_adds(small_resnet(dataset.input_shape, 2, widths, blocks))
         work = WORK * math.sqrt(max(1, count / 5000)) / (1 if quick else 10)
-        enough = max(120, 400 // dataset.batch_count(batch_size))
+        enough = max(240, 800 // dataset.batch_count(batch_size))
         epochs = int(np.clip(work / cost / count, 4, enough))
     # A short run takes few steps, and decay must do more in each.
     decay = float(np.clip(3 / (epochs * dataset.batch_count(batch_size)), 5e-4, 2e-3))

@@ -16,13 +16,15 @@ from cnnlib.recipes.photo_plan import choose_augmentation, choose_photo, plan_ph
 from cnnlib.recipes.scratch import is_quick, learn, untrained
 
 HELD_OUT, MOST_HELD_OUT = 0.2, 500
+KEEP = 0.99
+"""The share of held-out photos to accept. It is high, as training moves the features afterwards."""
 
 
 def train_photos(folder: Folder, options: Options) -> Classifier:
     """Learn with some groups of photos held out, measure on those, and then learn from them too.
 
     They give an estimate of accuracy, and the threshold for "none of these". Since every photo
-    counts, they join in for the last quarter of the epochs, at a lower rate.
+    counts, they join in for the second half of the epochs, when the schedule starts again.
     """
     quick = is_quick(options)
     photo = choose_photo(folder.survey(), len(folder), quick)
@@ -43,14 +45,13 @@ def train_photos(folder: Folder, options: Options) -> Classifier:
         learn(network, plan, everything, options)
         return Classifier(network, names, photo)
 
-    known, last_epochs = photos[~held], plan.epochs // 4
+    known, last_epochs = photos[~held], plan.epochs // 2
     learn(network, replace(plan, epochs=plan.epochs - last_epochs), balanced(known), options)
     right = network.predict(photos[held]).argmax(axis=1) == photos.labels[held]
     options.say(f"It gets {right.mean():.0%} of {held.sum():,} held-out pictures right.")
     novelty = fit_novelty(network, known, photos[held], options.seed)
     if last_epochs:
-        gently = replace(plan, epochs=last_epochs, learning_rate=plan.learning_rate / 4)
-        learn(network, gently, everything, options)
+        learn(network, replace(plan, epochs=last_epochs), everything, options)
         remembering_all = fit_novelty(network, photos, photos[held], options.seed)
         novelty = replace(remembering_all, threshold=novelty.threshold)
     return Classifier(network, names, photo, novelty)
@@ -72,4 +73,4 @@ def balanced(photos: Dataset) -> Dataset:
 def fit_novelty(network: Network, known: Dataset, new: Dataset, seed: int) -> Novelty:
     """Remember the known photos' features, with a threshold that keeps nearly all of the new."""
     features, held_out = (network.predict(part, stop=-1) for part in (known, new))
-    return Novelty.fit(features, known.labels, held_out, seed=seed)
+    return Novelty.fit(features, known.labels, held_out, KEEP, seed)
