@@ -9,11 +9,11 @@ import numpy as np
 import cnnlib as cl
 from cnnlib.classifier import SHIPPED, Classifier
 from cnnlib.data import Dataset
-from cnnlib.data.hands import Rewrite
 from cnnlib.data.handwriting import Handwriting, center, fit_box
-from cnnlib.data.sketches import sketch
+from cnnlib.data.handwriting.hands import Rewrite
+from cnnlib.data.handwriting.sketches import sketch
 from cnnlib.model_file import check_writable
-from cnnlib.recipes.mnist import block
+from cnnlib.models import block
 
 EPOCHS = 22
 BATCH_SIZE = 128

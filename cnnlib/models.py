@@ -33,6 +33,11 @@ def lenet(engine: str | Engine = "numpy", seed: int = 0) -> Network:
     return Network(layers, input_shape=(1, 28, 28), engine=engine, seed=seed)
 
 
+def block(filters: int, size: int, padding: int = 0) -> list[Layer]:
+    """Make a convolution, with its BatchNorm and ReLU."""
+    return [Conv2D(filters, size, padding=padding, bias=False), BatchNorm(), ReLU()]
+
+
 def small_resnet(
     input_shape: Sequence[int],
     classes: int,
@@ -54,14 +59,11 @@ def small_resnet(
     if len(widths) != len(blocks) or not len(widths):
         raise ValueError(f"Give a number of blocks for each width, not {blocks} for {widths}.")
 
-    def convolution(width: int, padding: int = 1) -> list[Layer]:
-        return [Conv2D(width, 3, padding=padding, bias=False), BatchNorm(), ReLU()]
-
     layers: list[Layer] = [Standardize(mean, spread)]
     for stage, (width, count) in enumerate(zip(widths, blocks)):
         if stage:
             layers.append(MaxPool2D(2))
-        layers += convolution(width, 1 if stage else 1 + margin)
+        layers += block(width, 3, padding=1 if stage else 1 + margin)
         for _ in range(whole_number("Each number of blocks", count, least=0)):
-            layers.append(Residual(convolution(width) + convolution(width)))
+            layers.append(Residual(block(width, 3, padding=1) + block(width, 3, padding=1)))
     return Network([*layers, GlobalAvgPool2D(), Dense(classes)], input_shape, engine, seed)

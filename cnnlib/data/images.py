@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cnnlib.arrays import Array, DataError, as_numbers, whole_number
+from cnnlib.arrays import Array, DataError, as_finite, as_numbers, whole_number
 from cnnlib.shapes import ShapeError
 
 if TYPE_CHECKING:
@@ -121,6 +121,24 @@ def _opaque(picture: "Picture", name: str) -> "Picture":
         paper = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(paper, picture.convert("RGBA"))
     return picture.convert("RGB")
+
+
+def as_photo(image: ArrayLike) -> Array:
+    """Check that this is one (3, height, width) image, and return it as float32 from 0 to 1."""
+    pixels = as_finite(image, np.float32, "pixels")
+    if pixels.ndim != 3 or len(pixels) != 3:
+        raise ShapeError(f"A photo is shaped (3, height, width), not {pixels.shape}.")
+    if pixels.max() > 2:
+        raise DataError(f"Pixels run from 0 to 1, not to {pixels.max():g}. Divide them by 255.")
+    clipped: Array = pixels.clip(0, 1)
+    return clipped
+
+
+def to_picture(image: ArrayLike) -> "Picture":
+    """Make one of Pillow's pictures of a (3, height, width) image with values from 0 to 1."""
+    from PIL import Image
+
+    return Image.fromarray((as_photo(image) * 255 + 0.5).astype(np.uint8).transpose(1, 2, 0))
 
 
 def grey(image: ArrayLike) -> Array:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from cnnlib.arrays import Array, DataError, as_finite
+from cnnlib.arrays import Array, DataError
 from cnnlib.data.dataset import as_inputs
-from cnnlib.data.images import Source, read_image, read_picture
-from cnnlib.shapes import Pair, Shape, ShapeError, as_pair
+from cnnlib.data.images import Source, read_image, read_picture, to_picture
+from cnnlib.shapes import Pair, Shape, as_pair
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
@@ -93,15 +93,7 @@ class Photo(ImagePreprocessing):
         return np.ascontiguousarray(np.atleast_3d(pixels).transpose(2, 0, 1))
 
     def prepare(self, image: Array) -> Array:
-        from PIL import Image
-
-        image = as_finite(image, np.float32, "pixels")
-        if image.ndim != 3 or len(image) != 3:
-            raise ShapeError(f"A photo is shaped (3, height, width), not {image.shape}.")
-        if image.max() > 2:
-            raise DataError(f"Pixels run from 0 to 1, not to {image.max():g}. Divide them by 255.")
-        pixels = (image.clip(0, 1) * 255 + 0.5).astype(np.uint8)
-        return as_inputs(self.pixels(Image.fromarray(pixels.transpose(1, 2, 0))))
+        return as_inputs(self.pixels(to_picture(image)))
 
     def read(self, file: Source) -> Array:
         return as_inputs(self.read_to_store(file))

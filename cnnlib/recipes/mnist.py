@@ -2,16 +2,13 @@
 
 from cnnlib.classifier import Classifier
 from cnnlib.cost import multiply_adds
-from cnnlib.data.hands import Rewrite
 from cnnlib.data.handwriting import Handwriting
+from cnnlib.data.handwriting.hands import Rewrite
 from cnnlib.data.shipped import mnist
-from cnnlib.layers.activations import ReLU
-from cnnlib.layers.base import Layer
-from cnnlib.layers.convolution import Conv2D
 from cnnlib.layers.dense import Dense, Flatten
-from cnnlib.layers.normalization import BatchNorm
 from cnnlib.layers.pooling import MaxPool2D
 from cnnlib.losses import SoftmaxCrossEntropy
+from cnnlib.models import block
 from cnnlib.network import Network
 from cnnlib.optimizers import Adam
 from cnnlib.recipes.options import Options
@@ -20,11 +17,6 @@ from cnnlib.training.trainer import Trainer
 
 EPOCHS = 5
 BATCH_SIZE = 64
-
-
-def block(filters: int, size: int, padding: int = 0) -> list[Layer]:
-    """Make a convolution, with its BatchNorm and ReLU."""
-    return [Conv2D(filters, size, padding=padding, bias=False), BatchNorm(), ReLU()]
 
 
 def quick_learner(seed: int) -> Network:

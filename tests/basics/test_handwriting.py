@@ -3,8 +3,8 @@ import pytest
 
 from cnnlib.basics.handwriting import bare_paper, dark_ink, dilate, embolden
 from cnnlib.data.handwriting import find_ink
+from cnnlib.data.handwriting.sketches import sketch
 from cnnlib.data.marks import close, spread, stroke_width
-from cnnlib.data.sketches import sketch
 from cnnlib.data.staging import stage
 
 

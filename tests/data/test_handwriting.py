@@ -8,8 +8,8 @@ import cnnlib as cl
 from cnnlib.arrays import DataError
 from cnnlib.classifier import SHIPPED
 from cnnlib.data.handwriting import BlankError, Handwriting, center, fit_box, thicken
+from cnnlib.data.handwriting.sketches import sketch
 from cnnlib.data.marks import blur
-from cnnlib.data.sketches import sketch
 from cnnlib.data.staging import TROUBLES, enlarge, retrace, stage
 
 prepare = Handwriting().prepare

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from cnnlib.data.handwriting.pieces import find_pieces, gather
 from cnnlib.data.marks import blur, close, resize, spread, stroke_width
-from cnnlib.data.pieces import find_pieces, gather
 
 IMAGE = np.random.default_rng(0).random((2, 17, 23))
 

@@ -3,8 +3,8 @@ import pytest
 
 import cnnlib as cl
 from booktools.train_digits import train_digits
-from cnnlib.data.hands import Rewrite
 from cnnlib.data.handwriting import Handwriting
+from cnnlib.data.handwriting.hands import Rewrite
 from cnnlib.recipes import mnist
 
 

@@ -11,8 +11,8 @@ from PIL import Image
 
 import cnnlib as cl
 from cnnlib import widgets
+from cnnlib.data.handwriting.sketches import sketch
 from cnnlib.data.preprocessing import Photo
-from cnnlib.data.sketches import sketch
 from cnnlib.data.staging import stage
 from tests.widgets.driver import OVERHANG, PHONE
 from tests.widgets.pad import SEVEN, Pad, encoded, own_reader

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from cnnlib.data.handwriting import LONGEST, BlankError, Handwriting
-from cnnlib.data.sketches import sketch
+from cnnlib.data.handwriting.sketches import sketch
 from cnnlib.data.staging import TROUBLES, stage
 from cnnlib.widgets.settings import packed
 

@@ -1,4 +1,4 @@
-// cnnlib/data/handwriting.py, step for step. The reasons are given there, and tests hold the two
+// cnnlib/data/handwriting, step for step. The reasons are given there, and tests hold the two
 // together. A colour image is a list of channels, each an image as in marks.js. Null stands for
 // BlankError.
 

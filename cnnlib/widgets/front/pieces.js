@@ -1,5 +1,5 @@
-// cnnlib/data/pieces.py. A piece here is its box, its `pixels` (as indices), and how many of those
-// are `cut` by the picture's edge or lie on its `free` outline.
+// cnnlib/data/handwriting/pieces.py. A piece here is its box, its `pixels` (as indices), and how
+// many of those are `cut` by the picture's edge or lie on its `free` outline.
 
 import { argmax, sum } from "./arithmetic.js";
 import { boxAround, middle } from "./marks.js";

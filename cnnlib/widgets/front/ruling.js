@@ -1,4 +1,5 @@
-// cnnlib/data/ruling.py, step for step: it takes out the lines of ruled and squared paper.
+// cnnlib/data/handwriting/ruling.py, step for step: it takes out the lines of ruled and squared
+// paper.
 
 import { range, sum } from "./arithmetic.js";
 import {

@@ -15,7 +15,7 @@ from PIL import Image, ImageOps
 
 from cnnlib.arrays import DataError
 from cnnlib.data.folders import is_shown, list_folder
-from cnnlib.data.images import Source, read_image
+from cnnlib.data.images import Source, read_image, to_picture
 from cnnlib.text import explain, remark, simplified
 
 LONGEST = 480
@@ -59,8 +59,7 @@ class Shot:
     @classmethod
     def read(cls, file: Source) -> Self:
         """Read any picture, and shrink it to the size of a frame."""
-        pixels = (255 * read_image(file, LONGEST) + 0.5).astype("uint8")
-        picture = Image.fromarray(pixels.transpose(1, 2, 0))
+        picture = to_picture(read_image(file, LONGEST))
         small = base64.b64encode(jpeg(ImageOps.fit(picture, (64, 64)))).decode()
         return cls(jpeg(picture), f"data:image/jpeg;base64,{small}")
 

@@ -1,16 +1,20 @@
-"""From a photo or scan of one digit to what MNIST's digits look like."""
+"""From a photo or scan of one digit to what MNIST's digits look like.
+
+`ruling` and `pieces` tell the digit from the other marks. `sketches` and `hands` make more digits
+to learn from.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from cnnlib.arrays import Array, DataError, as_finite
-from cnnlib.data.images import FORMATS, Source
+from cnnlib.arrays import Array, DataError
+from cnnlib.data.handwriting.pieces import cut_share, find_pieces, gather, main_piece
+from cnnlib.data.handwriting.ruling import remove_rules
+from cnnlib.data.images import FORMATS, Source, as_photo
 from cnnlib.data.marks import blur, close, crop, middle, resize, spread, stroke_width
-from cnnlib.data.pieces import cut_share, find_pieces, gather, main_piece
 from cnnlib.data.preprocessing import ImagePreprocessing
-from cnnlib.data.ruling import remove_rules
-from cnnlib.shapes import Shape, ShapeError
+from cnnlib.shapes import Shape
 
 LONGEST = 512
 """The working size. A larger picture is shrunk to this many pixels a side."""
@@ -183,12 +187,7 @@ class Handwriting(ImagePreprocessing):
         return {}
 
     def prepare(self, image: Array) -> Array:
-        image = as_finite(image, np.float32, "pixels")
-        if image.ndim != 3 or len(image) != 3:
-            raise ShapeError(f"A photo is shaped (3, height, width), not {image.shape}.")
-        if image.max() > 2:
-            raise DataError(f"Pixels run from 0 to 1, not to {image.max():g}. Divide them by 255.")
-        image = shrink(image.clip(0, 1), LONGEST)
+        image = shrink(as_photo(image), LONGEST)
         if min(image.shape[1:]) < SMALLEST:
             raise BlankError("The picture is too small, or too narrow, to hold a digit.")
         ink = remove_rules(find_ink(image))
