@@ -3,31 +3,30 @@
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 import cnnlib as cl
-from benchmarks.recording import record
+from benchmarks.recording import median_seconds, record
+from cnnlib.data.images import to_picture
 
 
 def seconds(*arguments: object, repeats: int = 3) -> float:
     """Return the median time of `python ARGUMENTS`, after one run that warms the caches."""
-    times = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
-        times.append(time.perf_counter() - start)
-    return round(float(np.median(times[1:])), 2)
+    command = [sys.executable, *map(str, arguments)]
+    run = partial(subprocess.run, command, check=True, capture_output=True)
+    run()
+    return round(median_seconds(run, repeats), 2)
 
 
 def write_folder(root: Path, count: int) -> Path:
     """Write 96 × 96 crops of the cat, whose class is the third of the photo that they are from."""
-    cat = Image.fromarray((cl.data.photo() * 255).astype(np.uint8).transpose(1, 2, 0))
-    for number, (left, top) in enumerate(np.random.default_rng(0).integers(204, size=(count, 2))):
+    cat = to_picture(cl.data.photo())
+    corners = np.random.default_rng(0).integers(204, size=(count, 2)).tolist()
+    for number, (left, top) in enumerate(corners):
         (folder := root / f"third {top // 68}").mkdir(parents=True, exist_ok=True)
         cat.crop((left, top, left + 96, top + 96)).save(folder / f"{number}.jpg")
     return root

@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 import cnnlib as cl
-from benchmarks.recording import clocked, record
+from benchmarks.recording import clocked, median_seconds, record
 from cnnlib.arrays import Array
 from cnnlib.cost import multiply_adds
 from cnnlib.data.handwriting import BlankError, Handwriting
+from cnnlib.data.images import to_picture
 from cnnlib.data.staging import TROUBLES, retrace, stage
 
 PHOTOS = 100
@@ -53,14 +53,9 @@ def large_photo_seconds(digit: Array) -> float:
     """Time reading and preparing a JPEG of 12 million pixels."""
     photo = stage(digit, ["ruled", "noise"], np.random.default_rng(0), 1000)
     file = io.BytesIO()
-    picture = Image.fromarray((255 * photo).astype(np.uint8).transpose(1, 2, 0))
-    picture.resize((4000, 3000)).save(file, "JPEG", quality=92)
-    times = []
-    for _ in range(5):
-        start = time.process_time()
-        Handwriting().read(io.BytesIO(file.getvalue()))
-        times.append(time.process_time() - start)
-    return round(float(np.median(times)), 3)
+    to_picture(photo).resize((4000, 3000)).save(file, "JPEG", quality=92)
+    read = Handwriting().read
+    return round(median_seconds(lambda: read(io.BytesIO(file.getvalue())), 5, time.process_time), 3)
 
 
 def shipped(folder: Path | None) -> dict[str, Any]:
@@ -89,17 +84,7 @@ def recipe() -> dict[str, Any]:
     rows = {}
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "model.safetensors"
-        command = [
-            sys.executable,
-            "-m",
-            "cnnlib",
-            "train",
-            "mnist",
-            "--epochs",
-            "1",
-            "--out",
-            str(out),
-        ]
+        command = [sys.executable, *"-m cnnlib train mnist --epochs 1 --out".split(), str(out)]
         for seed in ["0", "0", "1", "2"]:
             with clocked() as row:
                 subprocess.run([*command, "--seed", seed], check=True, capture_output=True)

@@ -1,13 +1,43 @@
 """Clock a piece of work, and keep its result beside the hardware that gave it."""
 
 import json
+import platform
+import statistics
+import sys
 import time
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import date
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from benchmarks.__main__ import setting
 from benchmarks.report import RESULTS
+
+PACKAGES = ("cnnlib", "numpy", "numba", "torch", "onnx", "onnxruntime")
+
+
+def setting() -> dict[str, Any]:
+    """Give PyTorch as many threads as cnnlib takes, and describe the machine."""
+    try:
+        versions = {"Python": platform.python_version()} | {p: version(p) for p in PACKAGES}
+    except PackageNotFoundError as missing:
+        sys.exit(f"The benchmarks need {missing.name}: pip install numba torch onnx onnxruntime")
+
+    import torch
+
+    from cnnlib.engines.compiled import CompiledEngine
+    from cnnlib.engines.compiled.machine.vectors import VECTOR_BYTES
+    from cnnlib.timing import machine
+
+    torch.set_num_threads(CompiledEngine().threads)
+    hardware = {
+        "processor": machine(),
+        "threads": torch.get_num_threads(),
+        "vector_bits": 8 * VECTOR_BYTES,
+        "system": f"{platform.system()} {platform.machine()}",
+    }
+    return {"date": date.today().isoformat(), "hardware": hardware, "versions": versions}
 
 
 @contextmanager
@@ -19,8 +49,21 @@ def clocked() -> Iterator[dict[str, Any]]:
     row["wall_seconds"] = round(time.perf_counter() - wall, 1)
 
 
-def record(part: str, rows: dict[str, Any]) -> None:
-    """Write benchmarks/results/PART.json, and print its rows."""
-    text = json.dumps(setting() | {"rows": rows}, indent=1, ensure_ascii=False)
+def median_seconds(
+    work: Callable[[], object], repeats: int, clock: Callable[[], float] = time.perf_counter
+) -> float:
+    """Do some work several times, and return the median of its times by this clock."""
+    return statistics.median(timeit.repeat(work, timer=clock, number=1, repeat=repeats))
+
+
+def write(part: str, result: dict[str, Any]) -> None:
+    """Write benchmarks/results/PART.json."""
+    RESULTS.mkdir(exist_ok=True)
+    text = json.dumps(result, indent=1, ensure_ascii=False)
     (RESULTS / f"{part}.json").write_text(text + "\n", "utf-8")
+
+
+def record(part: str, rows: dict[str, Any]) -> None:
+    """Write some rows beside their setting, and print them."""
+    write(part, setting() | {"rows": rows})
     print(json.dumps(rows, indent=1, ensure_ascii=False))

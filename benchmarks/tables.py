@@ -1,4 +1,4 @@
-"""The figures in docs/tables.md.
+"""Record the figures of docs/tables.md.
 
 python -m benchmarks.tables accuracy TABLE...   beside scikit-learn, which must be installed
 python -m benchmarks.tables speed ROWS...
@@ -7,17 +7,18 @@ python -m benchmarks.tables speed ROWS...
 import argparse
 import tempfile
 import time
-from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import cnnlib as cl
+from benchmarks.recording import clocked, median_seconds, record
 from cnnlib.data.tables import Table, TableEncoding, read_table
-from cnnlib.timing import machine
 
 SEEDS = range(5)
+METHODS = ("cnnlib", "logistic regression", "random forest")
 
 
 def write(table: Table, path: Path) -> Path:
@@ -30,7 +31,7 @@ def write(table: Table, path: Path) -> Path:
     return path
 
 
-def accuracy(path: Path, folder: Path) -> str:
+def accuracy(path: Path, folder: Path) -> dict[str, Any]:
     """Score each method on a fifth of the rows that it never sees, and average over the seeds."""
     table, scores = read_table(path), []
     for seed in SEEDS:
@@ -45,37 +46,30 @@ def accuracy(path: Path, folder: Path) -> str:
         ]
         fitted = [rival.fit(seen.inputs, seen.labels) for rival in rivals]
         scores.append([ours, *(rival.score(unseen.inputs, unseen.labels) for rival in fitted)])
-    means = " | ".join(f"{score:.1%}" for score in np.mean(scores, axis=0))
-    return f"| {path.name} | {len(table):,} | {means} |"
+    return {"count": len(table), **dict(zip(METHODS, np.mean(scores, axis=0).round(4).tolist()))}
 
 
 def made_up(rows: int) -> Table:
     """Ten columns of numbers and one of words, whose class follows from three of them."""
     rng = np.random.default_rng(0)
     columns = {f"x{i}": rng.normal(size=rows).round(4) for i in range(10)}
-    colour = rng.choice(np.array(["red", "green", "blue"], object), rows)
-    labels = (columns["x0"] * columns["x1"] > 0) ^ (colour == "red")
+    color = rng.choice(np.array(["red", "green", "blue"], object), rows)
+    labels = (columns["x0"] * columns["x1"] > 0) ^ (color == "red")
     return Table(
-        columns | {"colour": colour}, labels.astype(int), ["no", "yes"], "y", [], np.arange(rows)
+        columns | {"colour": color}, labels.astype(int), ["no", "yes"], "y", [], np.arange(rows)
     )
 
 
-def speed(rows: int, folder: Path) -> str:
+def speed(rows: int, folder: Path) -> dict[str, Any]:
     """Time reading, and training from the file, in processor seconds."""
-
-    def seconds(work: Callable[[], object]) -> str:
-        start = time.process_time()
-        work()
-        return f"{time.process_time() - start:.2f} s"
-
     path = write(made_up(rows), folder / "made-up.csv")
-    models: list[cl.Classifier] = []
-    reading = seconds(lambda: read_table(path))
-    training = seconds(lambda: models.append(cl.train(path, engine="numpy", progress=False)))
+    reading = median_seconds(lambda: read_table(path), 1, time.process_time)
+    with clocked() as training:
+        model = cl.train(path, engine="numpy", progress=False)
     # These are drawn from another stretch of the generator, so none is a training row.
-    score = models[0].evaluate(write(made_up(rows + 5000)[-5000:], folder / "test.csv")).accuracy
-    size = path.stat().st_size / 1e6
-    return f"| {rows:,} | {size:.1f} MB | {reading} | {training} | {score:.1%} |"
+    score = model.evaluate(write(made_up(rows + 5000)[-5000:], folder / "test.csv")).accuracy
+    row = {"megabytes": round(path.stat().st_size / 1e6, 1), "reading_seconds": round(reading, 2)}
+    return row | training | {"accuracy": score}
 
 
 def main() -> None:
@@ -83,13 +77,12 @@ def main() -> None:
     parser.add_argument("part", choices=["accuracy", "speed"])
     parser.add_argument("items", nargs="+", help="tables' files, or numbers of rows")
     given = parser.parse_args()
-    print(machine())
     with tempfile.TemporaryDirectory() as name:
-        for item in given.items:
-            if given.part == "accuracy":
-                print(accuracy(Path(item), Path(name)), flush=True)
-            else:
-                print(speed(int(item), Path(name)), flush=True)
+        if given.part == "accuracy":
+            rows = {path.name: accuracy(path, Path(name)) for path in map(Path, given.items)}
+        else:
+            rows = {f"{count:,} rows": speed(count, Path(name)) for count in map(int, given.items)}
+    record(f"tables-{given.part}", rows)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,16 @@
 """The benchmarks' checks can fail, and the page says what the results do."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
 import cnnlib as cl
-from benchmarks import racing, report
+from benchmarks import commands, racing, report
 from benchmarks.networks import LENET, Case
 from benchmarks.parts import PARTS
+from booktools.notebooks import ROOT
 from cnnlib.recorded import Recording
 
 BLOCK = cl.Residual([cl.Conv2D(3, 1, bias=False), cl.Standardize(1, 2)])
@@ -51,3 +56,19 @@ def test_the_page_is_made_from_the_results():
     page, results = report.PAGE.read_text("utf-8"), report.load()
     assert set(results) == set(PARTS)
     assert report.rewrite(page, results) == page
+
+
+@pytest.mark.parametrize(
+    ("start", "left"), [(["-m", "benchmarks.report"], "None"), (["-c", "import benchmarks"], "512")]
+)
+def test_any_benchmark_frees_openblas_but_an_import_does_not(start, left):
+    ask = "import os; print(os.environ.get('OPENBLAS_L2_SIZE'))\n"
+    environment = os.environ | {"OPENBLAS_L2_SIZE": "512"}
+    command = [sys.executable, "-i", *start]
+    printed = subprocess.check_output(command, input=ask, text=True, cwd=ROOT, env=environment)
+    assert printed.split()[-1] == left
+
+
+def test_the_made_up_folder_can_be_read(tmp_path):
+    photos = cl.data.list_folder(commands.write_folder(tmp_path, 20)).read(cl.data.Photo(8))
+    assert (len(photos), photos.class_names) == (20, ["third 0", "third 1", "third 2"])
