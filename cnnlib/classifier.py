@@ -14,7 +14,7 @@ from cnnlib.data import Dataset
 from cnnlib.data.images import Source
 from cnnlib.data.preprocessing import Preprocessing
 from cnnlib.data.shipped import FILES
-from cnnlib.data.sources import OnError, read_files, read_source
+from cnnlib.data.sources import read_files, read_source
 from cnnlib.engines import Engine
 from cnnlib.evaluation import Evaluation
 from cnnlib.layers.activations import softmax
@@ -24,7 +24,7 @@ from cnnlib.network import Network
 from cnnlib.novelty import Novelty
 from cnnlib.onnx_export import export_onnx
 from cnnlib.shapes import ShapeError
-from cnnlib.text import listed, remark
+from cnnlib.text import Say, listed, remark
 
 SHIPPED = {"digits": FILES / "digits.safetensors"}
 
@@ -112,7 +112,7 @@ class Classifier:
             answers.append(Prediction(None if unknown else guess, row[best], guess, shares))
         return answers
 
-    def predict(self, *files: Source, on_error: OnError | None = None) -> list[Prediction]:
+    def predict(self, *files: Source, on_error: Say | None = None) -> list[Prediction]:
         """Answer for each picture, each picture in a folder, or each row of a table.
 
         What cannot be read raises `DataError` or `OSError`. Given `on_error`, such as `print`,
@@ -121,7 +121,7 @@ class Classifier:
         return list(self.predict_each(files, on_error))
 
     def predict_each(
-        self, files: Sequence[Source], on_error: OnError | None = None
+        self, files: Sequence[Source], on_error: Say | None = None
     ) -> Iterator[Prediction]:
         """Yield the answers of `predict` as they come."""
         count, batches = read_files(files, self.preprocessing, on_error)
@@ -131,7 +131,7 @@ class Classifier:
                 yield replace(answer, file=file, row=row)
 
     def evaluate(
-        self, source: FilePath, *, label: str | None = None, on_error: OnError | None = remark
+        self, source: FilePath, *, label: str | None = None, on_error: Say | None = remark
     ) -> Evaluation:
         """Score a table, a folder of class folders, or the test set of "mnist" or "fashion-mnist".
 

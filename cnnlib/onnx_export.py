@@ -124,8 +124,8 @@ def sum_pool(graph: Graph, layer: Pool2D, x: str) -> str:
 
 
 def standardize(graph: Graph, layer: Standardize, x: str) -> str:
-    centred = graph.node("Sub", x, graph.constant(per_channel(layer, layer.mean), name="mean"))
-    return graph.node("Div", centred, graph.constant(per_channel(layer, layer.spread)))
+    centered = graph.node("Sub", x, graph.constant(per_channel(layer, layer.mean), name="mean"))
+    return graph.node("Div", centered, graph.constant(per_channel(layer, layer.spread)))
 
 
 def local_response_norm(graph: Graph, layer: LocalResponseNorm, x: str) -> str:

@@ -3,7 +3,11 @@
 import os
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+Say: TypeAlias = Callable[[str], object]
+"""Where a line for the user goes, such as `remark`, `quiet` or `print`."""
 
 
 class PlainText(str):
@@ -23,10 +27,15 @@ def table(rows: Sequence[Sequence[str]], align: str) -> PlainText:
     return PlainText("\n".join(line.rstrip() for line in lines))
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """Join names with commas, and count those past the first `most`."""
+def listed(names: Sequence[Any], most: int = 8, show: Callable[[Any], str] = str) -> str:
+    """Join names with commas, each as `show` writes it, and count those past the first `most`."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
+    return ", ".join(map(show, names[:most])) + rest
+
+
+def tidy(text: str) -> str:
+    """Give each accent one form, and leave single spaces between words and none round them."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def simplified(name: str) -> str:
@@ -47,3 +56,7 @@ def explain(error: Exception, file: str | os.PathLike[str] | None = None) -> str
 def remark(text: str) -> None:
     """Tell the user something that is not a result."""
     print(text, file=sys.stderr)
+
+
+def quiet(text: str) -> None:
+    """Say nothing."""

@@ -40,8 +40,8 @@ def plain_background(images: Array, tolerance: float = TOLERANCE) -> Array:
     image whose border has many colours.
     """
     images = as_images(images)
-    colour = np.median(border_of(images), axis=-1)[..., None, None]
-    alike = (np.abs(images - colour) <= in_range("tolerance", tolerance)).all(axis=1)
+    color = np.median(border_of(images), axis=-1)[..., None, None]
+    alike = (np.abs(images - color) <= in_range("tolerance", tolerance)).all(axis=1)
     alike &= border_of(alike).mean(axis=-1)[:, None, None] >= PLAIN
     reached: Array = alike.copy()
     reached[:, 1:-1, 1:-1] = False
@@ -64,8 +64,8 @@ def clutter(shape: tuple[int, ...], rng: np.random.Generator) -> Array:
 
     def blotches(cells: int) -> Array:
         shades = rng.random((count, 1, cells + 1, cells + 1), np.float32)
-        colours = rng.random((count, channels, cells + 1, cells + 1), np.float32)
-        grid = shades + (colours - shades) * rng.random((count, 1, 1, 1), np.float32)
+        colors = rng.random((count, channels, cells + 1, cells + 1), np.float32)
+        grid = shades + (colors - shades) * rng.random((count, 1, 1, 1), np.float32)
         scale = rng.uniform(0, cells, (count, 1, 1)).astype(np.float32)
         return resample(grid, row * scale, column * scale)
 

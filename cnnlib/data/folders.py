@@ -2,7 +2,6 @@
 
 import os
 import unicodedata
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from cnnlib.arrays import Array, DataError
 from cnnlib.data.dataset import Dataset
 from cnnlib.data.images import read_picture
 from cnnlib.data.preprocessing import ImagePreprocessing
-from cnnlib.text import explain, listed, remark, simplified
+from cnnlib.text import Say, explain, listed, remark, simplified
 
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "icon\r", "@eadir"}
 """What operating systems leave in folders, besides the names that begin with a dot."""
@@ -61,9 +60,7 @@ class Folder:
         width, height = np.median(sizes, axis=0)
         return Survey(int(height), int(width), grey)
 
-    def read(
-        self, preprocessing: ImagePreprocessing, say: Callable[[str], None] = remark
-    ) -> Dataset:
+    def read(self, preprocessing: ImagePreprocessing, say: Say = remark) -> Dataset:
         """Read every picture. One that cannot be read is named to `say`, and left out."""
         stored, kept = None, list[int]()
         for position, path in enumerate(self.paths):
@@ -112,9 +109,7 @@ def list_pictures(folder: Path) -> list[Path]:
     return [path for path in paths if path.suffix.lower() not in NOT_PICTURES]
 
 
-def list_folder(
-    path: str | os.PathLike[str], part: str = "train", say: Callable[[str], None] = remark
-) -> Folder:
+def list_folder(path: str | os.PathLike[str], part: str = "train", say: Say = remark) -> Folder:
     """List a folder of class folders. Each one's name is the class of all the pictures in it.
 
     Where it holds `train` and `test` folders instead, `part` says which of the two is meant.

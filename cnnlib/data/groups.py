@@ -22,10 +22,10 @@ def unit_rows(features: Array) -> Array:
 
 def cluster(rows: Array, count: int, rng: np.random.Generator) -> Array:
     """Sort rows of length 1 into at most `count` groups, by k-means on their cosines."""
-    centres = rows[rng.choice(len(rows), min(count, len(rows)), replace=False)]
+    centers = rows[rng.choice(len(rows), min(count, len(rows)), replace=False)]
     for _ in range(10):
-        groups: Array = (rows @ centres.T).argmax(axis=1)
-        centres = unit_rows((np.unique(groups)[:, None] == groups) @ rows)
+        groups: Array = (rows @ centers.T).argmax(axis=1)
+        centers = unit_rows((np.unique(groups)[:, None] == groups) @ rows)
     return groups
 
 
@@ -51,8 +51,8 @@ def thumbnails(images: Dataset, side: int = 6) -> Array:
             piece = np.add.reduceat(piece, starts, axis)
         pieces.append(piece)
     coarse = np.concatenate(pieces)
-    centred: Array = coarse - coarse.mean(axis=0)
-    return centred
+    centered: Array = coarse - coarse.mean(axis=0)
+    return centered
 
 
 def choose_groups(groups: Array, labels: Array, share: float, seed: int = 0) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -17,13 +17,11 @@ from cnnlib.data.images import Source
 from cnnlib.data.preprocessing import ImagePreprocessing, Preprocessing
 from cnnlib.data.shipped import mnist
 from cnnlib.data.tables import TableEncoding
-from cnnlib.text import explain, remark
+from cnnlib.text import Say, explain, remark
 
 NAMED = ("mnist", "fashion-mnist")
 NUMBERS_AT_ONCE, ROWS_AT_ONCE = 2**22, 2**14
 """How much is handed on at a time, so that memory does not grow with the job."""
-
-OnError: TypeAlias = Callable[[str], None]
 
 
 def kind_of(source: str | os.PathLike[str], label: str | None = None) -> str:
@@ -53,12 +51,12 @@ class Batch(NamedTuple):
     rows: Sequence[int | None]
 
 
-Labelled: TypeAlias = tuple[Array | Dataset, Sequence[str]]
+Labeled: TypeAlias = tuple[Array | Dataset, Sequence[str]]
 """Finished inputs, with the names of their classes."""
 
 
 def read_files(
-    files: Sequence[Source], preprocessing: Preprocessing | None, on_error: OnError | None
+    files: Sequence[Source], preprocessing: Preprocessing | None, on_error: Say | None
 ) -> tuple[int, Iterator[Batch]]:
     """Count the pictures among files and folders, and read them, or the tables, as they are due."""
     if isinstance(preprocessing, ImagePreprocessing):
@@ -72,8 +70,8 @@ def read_source(
     preprocessing: Preprocessing | None,
     class_names: Sequence[str],
     label: str | None,
-    on_error: OnError | None,
-) -> tuple[int, Iterable[Labelled]]:
+    on_error: Say | None,
+) -> tuple[int, Iterable[Labeled]]:
     """Count and read a source's examples: its test part, if it has one."""
     kind = kind_of(source, label)
     if kind == "table":
@@ -91,7 +89,7 @@ def read_source(
 
 
 def read_folder(
-    folder: Folder, preprocessing: ImagePreprocessing, on_error: OnError | None
+    folder: Folder, preprocessing: ImagePreprocessing, on_error: Say | None
 ) -> Iterator[tuple[Array, list[str]]]:
     """Yield a folder's inputs, a batch at a time, with the names of their classes."""
     truth = {str(path): folder.class_names[n] for path, n in zip(folder.paths, folder.labels)}
@@ -99,7 +97,7 @@ def read_folder(
         yield batch.inputs, [truth[file] for file in batch.files]
 
 
-def _named_examples(test: Dataset, preprocessing: ImagePreprocessing | None) -> Iterator[Labelled]:
+def _named_examples(test: Dataset, preprocessing: ImagePreprocessing | None) -> Iterator[Labeled]:
     """These are finished inputs already, unless the model wants another shape."""
     names = np.array(test.class_names)
     if preprocessing is None or preprocessing.input_shape == test.input_shape:
@@ -115,7 +113,7 @@ def _at_once(preprocessing: Preprocessing) -> int:
 
 
 def _read_pictures(
-    files: Sequence[Source], preprocessing: ImagePreprocessing, on_error: OnError | None
+    files: Sequence[Source], preprocessing: ImagePreprocessing, on_error: Say | None
 ) -> Iterator[Batch]:
     at_once = _at_once(preprocessing)
     for first in range(0, len(files), at_once):
@@ -129,7 +127,7 @@ def _read_pictures(
 
 
 def _read_tables(
-    files: Sequence[Source], encoding: TableEncoding, on_error: OnError | None
+    files: Sequence[Source], encoding: TableEncoding, on_error: Say | None
 ) -> Iterator[Batch]:
     for file in files:
         if not isinstance(file, str | os.PathLike):
@@ -142,7 +140,7 @@ def _read_tables(
             yield Batch(inputs[first : first + ROWS_AT_ONCE], [_name_of(file)] * len(rows), rows)
 
 
-def _pictures_in(files: Sequence[Source], on_error: OnError | None) -> list[Source]:
+def _pictures_in(files: Sequence[Source], on_error: Say | None) -> list[Source]:
     found: list[Source] = []
     for file in files:
         if not (isinstance(file, str | os.PathLike) and os.path.isdir(file)):
@@ -181,7 +179,7 @@ def _name_of(file: Source) -> str:
 
 
 @contextmanager
-def _reported(file: Source, on_error: OnError | None) -> Iterator[None]:
+def _reported(file: Source, on_error: Say | None) -> Iterator[None]:
     """Pass a line about a file that cannot be read to `on_error`. Without one, raise the error."""
     try:
         yield

@@ -75,16 +75,16 @@ class BatchNorm(Layer):
     def forward(self, inputs: Array) -> Array:
         if self.context.training:
             mean = inputs.mean(axis=self.axes)
-            centred = inputs - mean.reshape(self.per_channel)
-            variance = (centred * centred).mean(axis=self.axes)
+            centered = inputs - mean.reshape(self.per_channel)
+            variance = (centered * centered).mean(axis=self.axes)
             self.track(mean, variance, count=inputs.size // len(mean))
         else:
-            centred = inputs - self.buffers["running_mean"].reshape(self.per_channel)
+            centered = inputs - self.buffers["running_mean"].reshape(self.per_channel)
             variance = self.buffers["running_var"]
         spread = np.sqrt(variance + self.epsilon).reshape(self.per_channel)
-        centred /= spread
-        self.saved = centred, spread, self.context.training
-        outputs: Array = centred * self.parameters["weight"].value.reshape(self.per_channel)
+        centered /= spread
+        self.saved = centered, spread, self.context.training
+        outputs: Array = centered * self.parameters["weight"].value.reshape(self.per_channel)
         outputs += self.parameters["bias"].value.reshape(self.per_channel)
         return outputs
 
@@ -115,7 +115,7 @@ class BatchNorm(Layer):
         self.buffers["num_batches_tracked"] += 1
 
 
-def sum_over_neighbours(values: Array, before: int, after: int) -> Array:
+def sum_over_neighbors(values: Array, before: int, after: int) -> Array:
     """Add to each channel the `before` channels below it and the `after` channels above."""
     total = values.copy(order="K")
     for distance in range(1, before + 1):
@@ -137,7 +137,7 @@ class LocalResponseNorm(Layer):
         self.k = in_range("k", k, least=1e-12)
 
     def forward(self, inputs: Array) -> Array:
-        squares = sum_over_neighbours(inputs * inputs, self.size // 2, (self.size - 1) // 2)
+        squares = sum_over_neighbors(inputs * inputs, self.size // 2, (self.size - 1) // 2)
         loudness = self.k + self.alpha / self.size * squares
         damping = loudness**-self.beta
         self.saved = inputs, loudness, damping
@@ -148,8 +148,6 @@ class LocalResponseNorm(Layer):
         inputs, loudness, damping = self.saved
         direct = output_gradient * damping
         # The channels that heard this one lie the other way round from those that it heard.
-        heard = sum_over_neighbours(
-            direct * inputs / loudness, (self.size - 1) // 2, self.size // 2
-        )
+        heard = sum_over_neighbors(direct * inputs / loudness, (self.size - 1) // 2, self.size // 2)
         gradient: Array = direct - 2 * self.alpha * self.beta / self.size * inputs * heard
         return gradient

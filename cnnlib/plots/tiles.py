@@ -81,12 +81,12 @@ def table_of_tiles(
     frames = [Rectangle((lefts[column], tops[row]), width, height) for row, column in filled]
     edge, weight = tint(COLORS["plain"], 0.5), 0.6 if across <= 24 else 0.4
     ax.add_collection(PatchCollection(frames, fc="none", ec=edge, lw=weight, clip_on=False))
-    for axis, names, centres, pitch in [
+    for axis, names, centers, pitch in [
         (ax.xaxis, columns, lefts + width / 2, (gap + width) * inch / 0.24),
         (ax.yaxis, rows, tops + height / 2, (above + height) * inch / 0.16),
     ]:
         every = 1 if pitch >= 1 else 5 * math.ceil(1 / pitch / 5)
-        axis.set_ticks(centres[: len(names) : every], list(map(str, names))[::every])
+        axis.set_ticks(centers[: len(names) : every], list(map(str, names))[::every])
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
     ax.xaxis.set_label_position("top")
     ax.spines[:].set_visible(False)

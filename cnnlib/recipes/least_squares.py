@@ -30,13 +30,13 @@ def solve(features: Array, labels: Array, classes: int) -> tuple[Array, Array]:
     """Return the weights and biases of least error. Each class counts alike, however large."""
     shares = 1 / np.bincount(labels)[labels]
     shares = (shares / shares.sum()).astype(features.dtype)
-    targets, centre = one_hot(labels, classes), shares @ features
-    offsets = features - centre
+    targets, center = one_hot(labels, classes), shares @ features
+    offsets = features - center
     weighted = offsets.T * shares
     covariance = (weighted @ offsets).astype(np.float64)
     decay = DECAY * max(covariance.diagonal().mean(), 1e-9)
-    weight = np.linalg.solve(covariance + decay * np.eye(len(centre)), weighted @ targets).T
-    return weight, shares @ targets - weight @ centre
+    weight = np.linalg.solve(covariance + decay * np.eye(len(center)), weighted @ targets).T
+    return weight, shares @ targets - weight @ center
 
 
 def fit_head(views: Array, labels: Array, classes: int, seed: int) -> Head:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from cnnlib.classifier import Classifier
-from cnnlib.data import Dataset
+from cnnlib.data.dataset import Dataset
 from cnnlib.data.tables import TableEncoding, read_table
 from cnnlib.layers.activations import ReLU
 from cnnlib.layers.dense import Dense

@@ -28,7 +28,7 @@ from cnnlib.pretrained import HEAD, STAGES
 from cnnlib.recipes.least_squares import fit_head
 from cnnlib.recipes.options import Options
 from cnnlib.recipes.photo_plan import choose_augmentation, choose_photo
-from cnnlib.text import remark
+from cnnlib.text import quiet, remark
 from cnnlib.training.progress import counter
 
 CHANNELS = (512, 256, 128)
@@ -52,7 +52,7 @@ def train_transfer(folder: Folder, options: Options) -> Classifier:
 
     step = math.ceil(len(folder) / SAMPLE)
     sample = replace(folder, paths=folder.paths[::step], labels=folder.labels[::step])
-    looked_at = sample.read(choose_photo(survey, SAMPLE, quick=True), say=lambda _: None)
+    looked_at = sample.read(choose_photo(survey, SAMPLE, quick=True), say=quiet)
     augment, changes = choose_augmentation(looked_at)
     options.say(
         f"Showing ResNet-18 {len(folder):,} pictures at {photo.size[1]}×{photo.size[0]}"

@@ -31,10 +31,10 @@ class Rewrite:
         zoom = (1 - 0.12 * amount, 1 + 0.1 * amount)
         warp = Warp(0.04 * amount, zoom, 0.3 * amount, degrees=12 * amount, shear=0.2 * amount)
         matrices, shifts = warp.draw(count, (height, width), rng)
-        centre = np.array([[height - 1], [width - 1]], np.float32) / 2
-        grid = np.indices((height, width), np.float32).reshape(2, -1) - centre
+        center = np.array([[height - 1], [width - 1]], np.float32) / 2
+        grid = np.indices((height, width), np.float32).reshape(2, -1) - center
         places = matrices.astype(np.float32) @ grid + (
-            centre + shifts[..., None].astype(np.float32)
+            center + shifts[..., None].astype(np.float32)
         )
 
         down, across = (

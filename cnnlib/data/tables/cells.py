@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from cnnlib.arrays import Array
-from cnnlib.text import simplified
+from cnnlib.text import listed, simplified, tidy
 
 BLANKS = frozenset({"", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"})
 # These stand for a gap in most columns, but each could be the name of a class.
@@ -30,11 +29,6 @@ TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", "
 EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
 POWER = re.compile("[¹²³⁰⁴-⁹]")
 CURRENCY = re.compile(r" ?[$€£¥] ?")
-
-
-def tidy(text: str) -> str:
-    """Give each accent one form, and leave single spaces between words and none round them."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def readings(text: str) -> tuple[float, float]:
@@ -69,8 +63,7 @@ def is_word(text: str) -> bool:
 
 def quoted(texts: Sequence[str], most: int = 5) -> str:
     """List a few of a file's texts for a message, each cut short and kept to one line."""
-    shown = [repr(text if len(text) <= 40 else text[:39] + "…") for text in texts[:most]]
-    return ", ".join(shown) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+    return listed(texts, most, lambda text: repr(text if len(text) <= 40 else text[:39] + "…"))
 
 
 def distinct(words: Iterable[str]) -> tuple[list[str], Array]:
@@ -146,14 +139,14 @@ def as_numbers(
     """
     point, comma = cells.readings.T
     values = np.where(np.isnan(point), comma, point)
-    open_ = ~np.isnan(point) & ~np.isnan(comma) & (point != comma)
+    ambiguous = ~np.isnan(point) & ~np.isnan(comma) & (point != comma)
     marks = cells.marks or marks
     if len(marks) != 1 and usual is not None:
-        sizes = np.abs(cells.readings[open_])
+        sizes = np.abs(cells.readings[ambiguous])
         fits = ((sizes >= usual[0]) & (sizes <= usual[1])).all(axis=0)
         marks = {mark for mark, fit in zip(".,", fits) if fit}
     if marks == {","}:
-        values[open_] = comma[open_]
+        values[ambiguous] = comma[ambiguous]
 
     wrong = dict.fromkeys(
         np.flatnonzero(cells.words),
@@ -161,7 +154,7 @@ def as_numbers(
     )
     for code in np.flatnonzero(np.abs(values) > LARGEST):
         wrong[code] = f"is beyond {LARGEST:g}. Correct it, or empty the cell"
-    for code in np.flatnonzero(open_ & (len(marks) != 1)):
+    for code in np.flatnonzero(ambiguous & (len(marks) != 1)):
         small, large = sorted(cells.readings[code], key=abs)
         wrong[code] = (
             f"could be {small:g} or {large:g}. Save the numbers with no marks between thousands, "

@@ -15,9 +15,10 @@ from cnnlib.data.tables.columns import CategoryColumn, Column, NumberColumn
 from cnnlib.data.tables.header import find_column
 from cnnlib.data.tables.labels import take_labels
 from cnnlib.data.tables.matching import match_columns
-from cnnlib.data.tables.sheet import Say, Sheet, lines_of, quiet, refuse
+from cnnlib.data.tables.sheet import Sheet, lines_of, refuse
 from cnnlib.data.tables.table import Table
 from cnnlib.shapes import Shape
+from cnnlib.text import Say, quiet
 
 # Rows times inputs, which is 2 GB of float32.
 MOST_INPUTS = 500_000_000

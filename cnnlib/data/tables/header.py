@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from cnnlib.arrays import DataError
-from cnnlib.data.tables.cells import GAPS, is_number, is_word, quoted, readings, tidy
+from cnnlib.data.tables.cells import GAPS, is_number, is_word, quoted, readings
 from cnnlib.data.tables.records import Record
-from cnnlib.text import simplified
+from cnnlib.text import simplified, tidy
 
 # The table must start within this many rows that are not empty.
 TOP = 30

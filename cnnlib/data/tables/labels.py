@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from cnnlib.arrays import Array, DataError
-from cnnlib.data.tables.cells import BLANKS, GAPS, is_number, quoted, tidy, word_key
-from cnnlib.data.tables.sheet import Say, Sheet, lines_of
-from cnnlib.text import simplified
+from cnnlib.data.tables.cells import BLANKS, GAPS, is_number, quoted, word_key
+from cnnlib.data.tables.sheet import Sheet, lines_of
+from cnnlib.text import Say, simplified, tidy
 
 MOST_CLASSES = 1000
 
@@ -25,14 +25,14 @@ def take_labels(sheet: Sheet, column: int, say: Say, class_names: Sequence[str] 
         counts[text] += int(rows)
     names = _spellings(counts, say) if not class_names else _matches(counts, class_names)
     labels = np.array([names.get(text, "") for text in texts], object)[cells.codes]
-    labelled: Array = labels != ""
+    labeled: Array = labels != ""
     name = quoted([sheet.names[column]])
-    if not labelled.any():
+    if not labeled.any():
         raise DataError(f"{sheet.path} has no labels in {name}. Name the column that holds them.")
-    if not labelled.all():
-        say(f"Left out, with no label in {name}: {lines_of(sheet.lines[~labelled])}.")
-    sheet.keep(labelled)
-    return labels[labelled]
+    if not labeled.all():
+        say(f"Left out, with no label in {name}: {lines_of(sheet.lines[~labeled])}.")
+    sheet.keep(labeled)
+    return labels[labeled]
 
 
 def number_classes(sheet: Sheet, column: int, labels: Array) -> tuple[list[str], Array]:

@@ -7,7 +7,8 @@ from cnnlib.arrays import DataError
 from cnnlib.data.tables.cells import quoted, word_key
 from cnnlib.data.tables.columns import CategoryColumn, Column, NumberColumn
 from cnnlib.data.tables.header import column_names, find_column, find_start, named_row
-from cnnlib.data.tables.sheet import Opening, Say, Sheet
+from cnnlib.data.tables.sheet import Opening, Sheet
+from cnnlib.text import Say
 
 
 def match_columns(
@@ -27,9 +28,9 @@ def match_columns(
         header, below = opening.head[start], opening.head[start + 1 :]
         width = max(header.reach, min(opening.width, len(header.cells)))
         # Rows that have no label yet often lack its separator too.
-        unlabelled = find_column(label, column_names(header.cells[:width])) == width - 1
+        unlabeled = find_column(label, column_names(header.cells[:width])) == width - 1
         short = all(len(record.cells) == width - 1 for record in below)
-        sheet = opening.read(start, True, width - (unlabelled and short), say)
+        sheet = opening.read(start, True, width - (unlabeled and short), say)
 
     found = [find_column(name, sheet.names) for name in wanted]
     if missing := [name for name, at in zip(wanted, found) if at is None or found.count(at) > 1]:

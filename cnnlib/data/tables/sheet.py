@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice
 from pathlib import Path
@@ -10,25 +10,19 @@ from pathlib import Path
 import numpy as np
 
 from cnnlib.arrays import Array, DataError
-from cnnlib.data.tables.cells import Cells, as_numbers, quoted, tidy
+from cnnlib.data.tables.cells import Cells, as_numbers, quoted
 from cnnlib.data.tables.header import column_names, find_column, holds_units
 from cnnlib.data.tables.records import Record, read_records, usual_length
-from cnnlib.text import simplified
+from cnnlib.text import Say, listed, simplified, tidy
 
-Say = Callable[[str], object]
 # The layout is worked out from this many rows.
 HEAD = 300
 TOTALS = {"total", "totals", "total:", "grand total", "sum"}
 
 
-def quiet(remark: str) -> None:
-    """Say nothing."""
-
-
 def lines_of(lines: Sequence[int] | Array) -> str:
     """Name a few lines: "line 3", or "lines 3, 8, 9 and 20 more"."""
-    more = f" and {len(lines) - 3:,} more" if len(lines) > 3 else ""
-    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:3]))}{more}"
+    return f"line{'s' * (len(lines) > 1)} {listed(list(lines), 3)}"
 
 
 def refuse(faults: dict[int, str]) -> None:

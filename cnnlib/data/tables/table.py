@@ -12,7 +12,8 @@ from cnnlib.arrays import Array, DataError, in_range
 from cnnlib.data.tables.cells import Cells, as_words, distinct, quoted, word_key
 from cnnlib.data.tables.header import find_start, named_row
 from cnnlib.data.tables.labels import number_classes, take_labels
-from cnnlib.data.tables.sheet import Opening, Say, Sheet, lines_of, quiet, refuse
+from cnnlib.data.tables.sheet import Opening, Sheet, lines_of, refuse
+from cnnlib.text import Say, quiet
 from cnnlib.text import table as lined_up
 
 WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]* ?([^\W\d]\S{0,5}|°.?)")

@@ -52,14 +52,16 @@ def number_lines(rows: Mapping[str, Array]) -> Axes:
     return ax
 
 
-def three_paths(paths: Mapping[str, Array], factor: float) -> Axes:
-    """Draw some rows of gradients, their sum, and that sum times a factor."""
+def three_paths(inputs: Array, paths: Mapping[str, Array], factor: float) -> Axes:
+    """Draw some inputs above rows of their gradients, the rows' sum, and that times a factor."""
     total = np.sum(list(paths.values()), axis=0)
-    ax = draw.canvas(len(total) + 5.4, len(paths) + 3, unit=0.62)
+    ax = draw.canvas(len(total) + 5.4, len(paths) + 4.35, unit=0.62)
+    draw.grid(ax, (5.2, 0.1), inputs, "input", size=9.5)
+    draw.label(ax, (4.9, 0.6), "the input", ha="right")
     rows = {**paths, "the three paths, added": total}
     rows[f"× {draw.number(factor)}: the inputs' gradient"] = factor * total
     for i, (name, row) in enumerate(rows.items()):
-        y = 0.1 + i + 0.35 * max(0, i - len(paths) + 1)
+        y = 1.45 + i + 0.35 * max(0, i - len(paths) + 1)
         draw.grid(ax, (5.2, y), row, "gradient", strong=i == len(rows) - 1, size=9.5)
         draw.label(ax, (4.9, y + 0.5), name, ha="right")
     return ax

@@ -70,10 +70,10 @@ def channel_sum(patch: Array, kernels: Array, bias: float, names: Sequence[str])
     return ax
 
 
-def sheets(ax: Axes, centre: draw.Place, count: int, side: float, role: Role) -> None:
+def sheets(ax: Axes, center: draw.Place, count: int, side: float, role: Role) -> None:
     """Draw a stack of squares, centred on a place."""
     for depth in np.linspace(0.1, -0.1, count) * (count - 1):
-        corner = centre[0] - side / 2 + depth, centre[1] - side / 2 - depth
+        corner = center[0] - side / 2 + depth, center[1] - side / 2 - depth
         draw.outline(ax, corner, side, side, role, fill=True, facecolor=tint(COLORS[role]), lw=1)
 
 
@@ -134,22 +134,22 @@ def pooling(values: Array, size: int) -> Axes:
 def receptive_field(length: int, layers: Sequence[tuple[str, int, int]], chosen: int) -> Axes:
     """Trace one output of some (name, size, stride) layers back to a row of pixels."""
     names = ["image", *(name for name, _, _ in layers)]
-    centres = [4.5 + np.arange(length)]
+    centers = [4.5 + np.arange(length)]
     for _, size, stride in layers:
-        starts = stride * np.arange(output_size(len(centres[-1]), size, stride, 0))
-        centres.append((centres[-1][starts] + centres[-1][starts + size - 1]) / 2)
-    ax = draw.canvas(length + 4.2, 2 * len(centres) - 0.6, unit=0.32)
+        starts = stride * np.arange(output_size(len(centers[-1]), size, stride, 0))
+        centers.append((centers[-1][starts] + centers[-1][starts + size - 1]) / 2)
+    ax = draw.canvas(length + 4.2, 2 * len(centers) - 0.6, unit=0.32)
     reached = {chosen}
-    for level in reversed(range(len(centres))):
+    for level in reversed(range(len(centers))):
         top = 0.2 + 2 * level
         draw.label(ax, (0.1, top + 0.5), names[level], ha="left")
-        for i, x in enumerate(centres[level]):
+        for i, x in enumerate(centers[level]):
             draw.grid(ax, (x - 0.5, top), None, "output" if level else "input", "", i in reached)
         if level:
             _, size, stride = layers[level - 1]
             links = [(i, i * stride + j) for i in sorted(reached) for j in range(size)]
             for i, source in links:
-                ends = centres[level][i], centres[level - 1][source]
+                ends = centers[level][i], centers[level - 1][source]
                 ax.plot(ends, [top, top - 1], color=tint(COLORS["plain"], 0.8), linewidth=1)
             reached = {source for _, source in links}
     return ax

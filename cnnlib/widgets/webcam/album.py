@@ -16,7 +16,7 @@ from PIL import Image, ImageOps
 from cnnlib.arrays import DataError
 from cnnlib.data.folders import is_shown, list_folder
 from cnnlib.data.images import Source, read_image, to_picture
-from cnnlib.text import explain, remark, simplified
+from cnnlib.text import explain, remark, simplified, tidy
 
 LONGEST = 480
 """The most pixels on a side of a frame or a photo."""
@@ -27,7 +27,7 @@ DEVICES = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)\d) *(\..*)?")
 
 def class_name(text: str) -> str:
     """Tidy a name's spaces, and refuse one that Linux, macOS or Windows could not give a folder."""
-    name = unicodedata.normalize("NFC", " ".join(text.split()))
+    name = tidy(text)
     if not 0 < len(name) <= LONGEST_NAME:
         raise DataError(f"Give the class a name of 1 to {LONGEST_NAME} characters.")
     for character in name:
