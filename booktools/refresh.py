@@ -48,6 +48,9 @@ def refresh(path: Path) -> None:
     client.execute(env=os.environ | KERNEL_ENVIRONMENT)
     notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
+        # The site shows no such output, and a widget that holds a whole network takes megabytes.
+        if "remove-output" in cell.metadata.get("tags", []):
+            cell.outputs = []
         for output in cell.get("outputs", []):
             data = output.get("data", {})
             # Without its kernel's state, JupyterLab would show a stored widget as an error.
