@@ -6,7 +6,6 @@ python -m benchmarks.photos shop white --samples FOLDER     which holds shop/, w
 
 import argparse
 import statistics
-import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import cnnlib as cl
-from benchmarks.recording import clocked, record
+from benchmarks.recording import clocked, median_seconds, record
 from cnnlib.cost import multiply_adds
 from cnnlib.data.augment import Chain
 from cnnlib.data.fashion import fashion_mnist
@@ -24,15 +23,15 @@ from cnnlib.data.preprocessing import Photo
 from cnnlib.network import Network
 from cnnlib.recipes.fashion import plan_fashion
 from cnnlib.recipes.options import Options
-from cnnlib.recipes.photo_plan import COLOUR, CROPS, PASTE, cut_out, plan_photos
+from cnnlib.recipes.photo_plan import COLOR, CROPS, PASTE, cut_out, plan_photos
 from cnnlib.recipes.scratch import Plan, learn, untrained
 
 WHITE_EPOCHS = 20
 FIXES = {
     "none": Chain(),
     "crops and flips": Chain(CROPS),
-    "colour": Chain(CROPS, COLOUR),
-    "backgrounds": Chain(cut_out, PASTE, CROPS, COLOUR),
+    "colour": Chain(CROPS, COLOR),
+    "backgrounds": Chain(cut_out, PASTE, CROPS, COLOR),
 }
 
 
@@ -72,8 +71,7 @@ def shop(samples: Path) -> dict[str, Any]:
 def frame_seconds(model: cl.Classifier) -> dict[str, float]:
     """Time the answer for one finished input, "none of these" included: the median of 500."""
     frame = np.random.default_rng(0).random((1, *model.network.input_shape), np.float32)
-    times = timeit.repeat(lambda: model.classify(frame), number=1, repeat=500)
-    return {"frame_seconds": round(statistics.median(times), 6)}
+    return {"frame_seconds": round(median_seconds(lambda: model.classify(frame), 500), 6)}
 
 
 def white(samples: Path) -> dict[str, Any]:
@@ -123,7 +121,9 @@ PARTS: dict[str, Callable[[Path], dict[str, Any]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.photos", description=__doc__)
     parser.add_argument("parts", nargs="+", choices=PARTS)
-    parser.add_argument("--samples", type=Path, help="the folder that holds shop/, white/ and cartons/")
+    parser.add_argument(
+        "--samples", type=Path, help="the folder that holds shop/, white/ and cartons/"
+    )
     options = parser.parse_args()
     if options.samples is None and {"shop", "white"} & set(options.parts):
         parser.error("shop and white need --samples")

@@ -75,11 +75,10 @@ def check_out(out: str, given: str) -> None:
     kinds = mimetypes.MimeTypes()  # Python's own list. To Windows, a .csv may be no text.
     kinds.add_type("text/markdown", ".md")
     kind = kinds.guess_type(out, strict=False)[0] or ""
-    if os.path.exists(out) and (
-        kind.startswith(("image/", "text/"))
-        or os.path.exists(given)
-        and os.path.samefile(out, given)
-    ):
+    if not os.path.exists(out):
+        return
+    is_given = os.path.exists(given) and os.path.samefile(out, given)
+    if is_given or kind.startswith(("image/", "text/")):
         raise ValueError(f"--out would write over {out}. Choose another name.")
 
 

@@ -12,7 +12,7 @@ from cnnlib.arrays import Array, as_finite, as_numbers, whole_number
 from cnnlib.data import Dataset
 from cnnlib.engines import Engine, Step, get_engine
 from cnnlib.layers.activations import ReLU
-from cnnlib.layers.base import Context, Layer, Parameter
+from cnnlib.layers.base import Context, Layer, Parameter, arrays_of
 from cnnlib.layers.dense import Dense, Flatten
 from cnnlib.layers.sequential import Sequential
 from cnnlib.shapes import Shape, ShapeError, check_batch
@@ -233,11 +233,11 @@ class Network:
         return self._inference_plans[len(layers)]
 
     def _state(self) -> dict[str, Array]:
-        state: dict[str, Array] = {}
-        for prefix, layer in self._tree.items():
-            state |= {prefix + name: p.value for name, p in layer.parameters.items()}
-            state |= {prefix + name: buffer for name, buffer in layer.buffers.items()}
-        return state
+        return {
+            prefix + name: array
+            for prefix, layer in self._tree.items()
+            for name, array in arrays_of(layer).items()
+        }
 
     def _accept_gradient(self, output_gradient: ArrayLike, batch: int) -> Array:
         gradient = as_finite(output_gradient, self.dtype, "output gradients")

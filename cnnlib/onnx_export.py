@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from cnnlib.arrays import Array
 from cnnlib.layers.activations import Activation, Maxout, PerNeuron
-from cnnlib.layers.base import Layer
+from cnnlib.layers.base import Layer, arrays_of
 from cnnlib.layers.convolution import Conv2D
 from cnnlib.layers.normalization import LocalResponseNorm, Standardize
 from cnnlib.layers.pooling import Pool2D
@@ -87,7 +87,7 @@ class Graph:
 
     def arrays(self, layer: Layer, *names: str) -> list[str]:
         """Store those of these parameters and buffers that the layer has."""
-        held = {name: each.value for name, each in layer.parameters.items()} | layer.buffers
+        held = arrays_of(layer)
         return [self.constant(layer.engine.to_numpy(held[n]), name=n) for n in names if n in held]
 
     def reshape(self, x: str, *shape: int) -> str:

@@ -83,8 +83,8 @@ def transform(images: Array, matrices: Array, shifts: Array, fill: float | None 
     p is (row, column); `matrices` is shaped (batch, 2, 2) and `shifts` (batch, 2).
     """
     height, width = images.shape[2:]
-    centre = np.array([height - 1, width - 1]) / 2
-    start = (centre + shifts - matrices @ centre).astype(np.float32)[..., None, None]
+    center = np.array([height - 1, width - 1]) / 2
+    start = (center + shifts - matrices @ center).astype(np.float32)[..., None, None]
     slopes = matrices.astype(np.float32)[..., None, None]
     row, column = np.arange(height, dtype=np.float32)[:, None], np.arange(width, dtype=np.float32)
     places = (start + slopes[:, :, 0] * row) + slopes[:, :, 1] * column

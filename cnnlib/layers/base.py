@@ -146,3 +146,8 @@ class WeightedLayer(Layer):
         self.add_parameter("weight", start, self.decay_multiplier)
         if self.bias:
             self.add_parameter("bias", np.zeros(shape[0]))
+
+
+def arrays_of(layer: Layer) -> dict[str, Array]:
+    """Name a layer's own parameters' values and buffers, which stay on its engine."""
+    return {name: parameter.value for name, parameter in layer.parameters.items()} | layer.buffers

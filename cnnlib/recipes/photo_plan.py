@@ -27,7 +27,7 @@ SMALL = 40
 
 CROPS = Warp(shift=0.08, zoom=(0.85, 1.6), stretch=0.2, degrees=15, flip=True)
 NUDGES = Warp(shift=0.08, zoom=(0.85, 1.15), stretch=0.1, degrees=10, shear=0.1)
-COLOUR = Recolour(brightness=0.25, contrast=0.15, saturation=0.1, tint=0.02)
+COLOR = Recolour(brightness=0.25, contrast=0.15, saturation=0.1, tint=0.02)
 PASTE = Paste(chance=0.6)
 
 
@@ -47,6 +47,7 @@ def side_of(dataset: Dataset) -> float:
 
 
 def cut_out(images: Array, rng: np.random.Generator) -> Array:
+    """Make `key_out` a step of a `Chain`. It has no use for the generator."""
     return key_out(images)
 
 
@@ -57,14 +58,13 @@ def choose_augmentation(dataset: Dataset) -> tuple[Augmentation, str]:
     flip = not (named or subject == "strokes" or face_one_way(dataset))
     changes = f"{'flips' if flip else 'no flips'}, and changes of light"
     if subject == "objects" and not (small or named):
-        return Chain(
-            cut_out, PASTE, replace(CROPS, flip=flip), COLOUR
-        ), f"new backgrounds, {changes}"
+        crops = replace(CROPS, flip=flip)
+        return Chain(cut_out, PASTE, crops, COLOR), f"new backgrounds, {changes}"
     if not flip:
-        return Chain(NUDGES, COLOUR), f"small moves, {changes}"
+        return Chain(NUDGES, COLOR), f"small moves, {changes}"
     if small:
         return Chain(Warp(shift=0.1, flip=True), Recolour(0.15, 0.15, 0.15)), f"shifts, {changes}"
-    return Chain(CROPS, COLOUR), f"crops, {changes}"
+    return Chain(CROPS, COLOR), f"crops, {changes}"
 
 
 def plan_photos(dataset: Dataset, augment: Augmentation, epochs: int | None, quick: bool) -> Plan:

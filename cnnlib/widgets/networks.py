@@ -7,7 +7,7 @@ import numpy as np
 
 from cnnlib.arrays import Array
 from cnnlib.layers.activations import Activation
-from cnnlib.layers.base import Layer
+from cnnlib.layers.base import Layer, arrays_of
 from cnnlib.widgets.settings import packed
 
 POOLS = {"MaxPool2D": "max", "AvgPool2D": "average", "SumPool2D": "sum"}
@@ -31,8 +31,7 @@ def describe_layers(layers: Iterable[Layer]) -> list[dict[str, Any]]:
 
 def _work(layer: Any) -> dict[str, Any]:
     """Say what kind of work a layer does, and give the numbers that it needs."""
-    own = {name: each.value for name, each in layer.parameters.items()} | layer.buffers
-    arrays = {name: layer.engine.to_numpy(array) for name, array in own.items()}
+    arrays = {name: layer.engine.to_numpy(array) for name, array in arrays_of(layer).items()}
     channels = layer.output_shape[0]
     match layer.kind:
         case "Conv2D":
