@@ -170,11 +170,11 @@ class Recolour:
 
         grey = images.mean(axis=1, keepdims=True)
         mean = grey.mean(axis=(2, 3), keepdims=True)
-        lit: Array = grey + (images - grey) * factor(self.saturation)
+        lit = grey + (images - grey) * factor(self.saturation)
         lit = mean + (lit - mean) * factor(self.contrast)
         lit *= factor(self.brightness) * factor(self.tint, images.shape[1])
-        np.clip(lit, 0, 1, out=lit)
-        return lit
+        clipped: Array = np.clip(lit, 0, 1, out=lit)
+        return clipped
 
 
 @dataclass(frozen=True)

@@ -78,12 +78,11 @@ def read_source(
         encoding = _as_table(preprocessing, f"the table {source}")
         inputs, truths = encoding.read_labelled(Path(source), label, class_names, on_error, remark)
         return len(truths), [(inputs, truths)] if truths else []
-    if not isinstance(preprocessing, ImagePreprocessing) and (preprocessing or kind == "folder"):
-        raise _mismatch(preprocessing, f"the pictures of {source}")
-    if kind in NAMED:
+    if kind in NAMED and (preprocessing is None or isinstance(preprocessing, ImagePreprocessing)):
         test = (mnist if kind == "mnist" else fashion_mnist)()[1]
         return len(test), _named_examples(test, preprocessing)
-    assert preprocessing is not None
+    if not isinstance(preprocessing, ImagePreprocessing):
+        raise _mismatch(preprocessing, f"the pictures of {source}")
     folder = list_folder(source, part="test")
     return len(folder), read_folder(folder, preprocessing, on_error)
 
