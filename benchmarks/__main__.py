@@ -1,12 +1,23 @@
 """Run the comparisons, write their results as JSON, and rewrite docs/benchmarks.md's tables."""
 
 import argparse
+import sys
 import time
+from importlib.util import find_spec
 
 from benchmarks import report
 from benchmarks.parts import PARTS
 from benchmarks.racing import PYTORCH
-from benchmarks.recording import setting, write
+from benchmarks.recording import PACKAGES, setting, write
+
+
+def ready_the_rivals() -> None:
+    """Check that they are installed, and give PyTorch as many threads as cnnlib takes."""
+    if missing := [package for package in PACKAGES if not find_spec(package)]:
+        sys.exit(f"The benchmarks need more: pip install {' '.join(missing)}")
+    import torch
+
+    torch.set_num_threads(setting()["hardware"]["threads"])
 
 
 def main() -> None:
@@ -21,6 +32,7 @@ def main() -> None:
         parser.error(f"there is no part {unknown[0]!r}; choose from {', '.join(PARTS)}")
 
     for part in [] if options.tables else options.parts or PARTS:
+        ready_the_rivals()
         start = time.perf_counter()
         result = setting() | {"rows": PARTS[part](PYTORCH[:2] if options.eager else PYTORCH)}
         write(part, result)

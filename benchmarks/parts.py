@@ -32,7 +32,7 @@ def unseen(rivals: Sequence[str]) -> Rows:
 
 
 def large(rivals: Sequence[str]) -> Rows:
-    return {case.name: race_training(case, ["numba", *rivals[:2]], rounds=5) for case in LARGE}
+    return {case.name: race_training(case, ["numba", *rivals], rounds=5) for case in LARGE}
 
 
 def _predictors(network: cl.Network, images: Array) -> dict[str, Callable[[], Any]]:

@@ -3,13 +3,13 @@
 import json
 import platform
 import statistics
-import sys
 import time
 import timeit
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
 
 from benchmarks.report import RESULTS
@@ -18,22 +18,16 @@ PACKAGES = ("cnnlib", "numpy", "numba", "torch", "onnx", "onnxruntime")
 
 
 def setting() -> dict[str, Any]:
-    """Give PyTorch as many threads as cnnlib takes, and describe the machine."""
-    try:
-        versions = {"Python": platform.python_version()} | {p: version(p) for p in PACKAGES}
-    except PackageNotFoundError as missing:
-        sys.exit(f"The benchmarks need {missing.name}: pip install numba torch onnx onnxruntime")
-
-    import torch
-
+    """Describe the machine, and the versions of whichever packages are installed."""
     from cnnlib.engines.compiled import CompiledEngine
     from cnnlib.engines.compiled.machine.vectors import VECTOR_BYTES
     from cnnlib.timing import machine
 
-    torch.set_num_threads(CompiledEngine().threads)
+    versions = {"Python": platform.python_version()}
+    versions |= {package: version(package) for package in PACKAGES if find_spec(package)}
     hardware = {
         "processor": machine(),
-        "threads": torch.get_num_threads(),
+        "threads": CompiledEngine().threads,
         "vector_bits": 8 * VECTOR_BYTES,
         "system": f"{platform.system()} {platform.machine()}",
     }
