@@ -16,15 +16,18 @@ from cnnlib.recipes.photo_plan import choose_augmentation, choose_photo, plan_ph
 from cnnlib.recipes.scratch import is_quick, learn, untrained
 
 HELD_OUT, MOST_HELD_OUT = 0.2, 500
+SPARE = 0.03
+"""If no more than this share of the photos is held out, the network can do without them."""
 KEEP = 0.99
-"""The share of held-out photos to accept. It is high, as training moves the features afterwards."""
+"""The share of held-out photos to accept. With such weak features, less would gain little."""
 
 
 def train_photos(folder: Folder, options: Options) -> Classifier:
-    """Learn with some groups of photos held out, measure on those, and then learn from them too.
+    """Learn with some groups of photos held out, for an accuracy and for "none of these".
 
-    They give an estimate of accuracy, and the threshold for "none of these". Since every photo
-    counts, they join in for the second half of the epochs, when the schedule starts again.
+    Training moves the features, so the threshold must come from a network that has finished, and
+    has never seen those photos. Where they are too many to spare, the network learns from them in
+    the second half of the epochs, and a twin that goes on without them is measured in its place.
     """
     quick = is_quick(options)
     photo = choose_photo(folder.survey(), len(folder), quick)
@@ -45,16 +48,18 @@ def train_photos(folder: Folder, options: Options) -> Classifier:
         learn(network, plan, everything, options)
         return Classifier(network, names, photo)
 
-    known, last_epochs = photos[~held], plan.epochs // 2
-    learn(network, replace(plan, epochs=plan.epochs - last_epochs), balanced(known), options)
-    right = network.predict(photos[held]).argmax(axis=1) == photos.labels[held]
-    options.say(f"It gets {right.mean():.0%} of {held.sum():,} held-out pictures right.")
-    novelty = fit_novelty(network, known, photos[held], options.seed)
-    if last_epochs:
-        learn(network, replace(plan, epochs=last_epochs), everything, options)
-        remembering_all = fit_novelty(network, photos, photos[held], options.seed)
-        novelty = replace(remembering_all, threshold=novelty.threshold)
-    return Classifier(network, names, photo, novelty)
+    known, new = photos[~held], photos[held]
+    second_half = replace(plan, epochs=plan.epochs // 2 if held.mean() > SPARE else 0)
+    learn(network, replace(plan, epochs=plan.epochs - second_half.epochs), balanced(known), options)
+    if not second_half.epochs:
+        return Classifier(network, names, photo, measure(network, known, new, options))
+
+    twin = network.copy()
+    learn(twin, second_half, balanced(known), options)
+    threshold = measure(twin, known, new, options).threshold
+    learn(network, second_half, everything, options)
+    novelty = Novelty.fit(network.predict(photos, stop=-1), photos.labels, seed=options.seed)
+    return Classifier(network, names, photo, replace(novelty, threshold=threshold))
 
 
 def hold_out(photos: Dataset, seed: int) -> Array:
@@ -70,7 +75,9 @@ def balanced(photos: Dataset) -> Dataset:
     return photos if repeats.max() == 1 else photos[np.repeat(np.arange(len(photos)), repeats)]
 
 
-def fit_novelty(network: Network, known: Dataset, new: Dataset, seed: int) -> Novelty:
-    """Remember the known photos' features, with a threshold that keeps nearly all of the new."""
+def measure(network: Network, known: Dataset, new: Dataset, options: Options) -> Novelty:
+    """Say how well the new photos are named, and set a threshold that keeps nearly all of them."""
+    right = network.predict(new).argmax(axis=1) == new.labels
+    options.say(f"It gets {right.mean():.0%} of {len(new):,} held-out pictures right.")
     features, held_out = (network.predict(part, stop=-1) for part in (known, new))
-    return Novelty.fit(features, known.labels, held_out, KEEP, seed)
+    return Novelty.fit(features, known.labels, held_out, KEEP, options.seed)

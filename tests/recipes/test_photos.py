@@ -7,7 +7,7 @@ from PIL import Image
 import cnnlib as cl
 from cnnlib.data.folders import Survey
 from cnnlib.models import small_resnet
-from cnnlib.recipes import fashion
+from cnnlib.recipes import fashion, photos
 from cnnlib.recipes.options import Options
 from cnnlib.recipes.photo_plan import choose_augmentation, choose_photo, plan_photos
 from cnnlib.recipes.photos import balanced
@@ -41,6 +41,30 @@ def test_an_unbalanced_folder_of_mixed_sizes_is_learned(tmp_path):
     assert len(model.novelty.remembered) == 68  # the held-out pictures were learned too
     new = model.classify([model.preprocessing.read(p) for p in (tmp_path / "b/level").iterdir()])
     assert sum(answer.label is not None for answer in new) >= 12
+
+
+@pytest.mark.parametrize(("spare", "epochs"), [(0.5, [7, 0]), (0.03, [4, 3])])
+def test_the_threshold_is_from_a_finished_network_that_never_saw_those_photos(
+    tmp_path, monkeypatch, spare, epochs
+):
+    folder, calls, measure = make_folder(tmp_path, (20, 20)), [], photos.measure
+
+    def count_epochs(network, plan, dataset, options):
+        """Count epochs without and with the held-out photos, in weights that a twin inherits."""
+        network.layers[-1].parameters["bias"].value[int(len(dataset) == 40)] += plan.epochs
+
+    def watch(network, known, new, options):
+        calls.append((network.layers[-1].parameters["bias"].value.tolist(), len(known) + len(new)))
+        calls.append(measure(network, known, new, options))
+        return calls[-1]
+
+    monkeypatch.setattr(photos, "SPARE", spare)
+    monkeypatch.setattr(photos, "learn", count_epochs)
+    monkeypatch.setattr(photos, "measure", watch)
+    model = train(folder, epochs=7)
+    measured, novelty = calls
+    assert measured == ([7, 0], 40) and model.novelty.threshold == novelty.threshold
+    assert model.network.layers[-1].parameters["bias"].value.tolist() == epochs
 
 
 def test_a_seed_repeats_on_tiny_grey_strips(tmp_path):
