@@ -2,6 +2,7 @@
 
 python -m benchmarks.photos fashion fashion-long
 python -m benchmarks.photos shop white --samples FOLDER     which holds shop/, white/ and cartons/
+python -m benchmarks.photos everyday --samples FOLDER       which holds everyday/
 """
 
 import argparse
@@ -58,14 +59,19 @@ def fashion(epochs: int | None) -> dict[str, Any]:
     return {"Fashion-MNIST": row}
 
 
-def shop(samples: Path) -> dict[str, Any]:
-    """Train with no options, score the test folder, and time one frame from a camera."""
+def by_default(folder: Path) -> tuple[cl.Classifier, dict[str, Any]]:
+    """Train on a folder's train/ with no options, and score its test/."""
     with clocked() as row:
-        model = cl.train(samples / "shop" / "train")
-    scored = model.evaluate(samples / "shop" / "test")
+        model = cl.train(folder / "train")
+    scored = model.evaluate(folder / "test")
+    return model, row | {"accuracy": scored.accuracy, "kept": 1 - scored.refused}
+
+
+def shop(samples: Path) -> dict[str, Any]:
+    """Learn the shop's fruit, show it the cartons, and time one frame from a camera."""
+    model, row = by_default(samples / "shop")
     cartons = statistics.mean(answer.label is None for answer in model.predict(samples / "cartons"))
-    shares = {"accuracy": scored.accuracy, "kept": 1 - scored.refused, "cartons_refused": cartons}
-    return {"shop": row | shares | frame_seconds(model)}
+    return {"shop": row | {"cartons_refused": cartons} | frame_seconds(model)}
 
 
 def frame_seconds(model: cl.Classifier) -> dict[str, float]:
@@ -115,18 +121,17 @@ PARTS: dict[str, Callable[[Path], dict[str, Any]]] = {
     "fashion-long": lambda _: fashion(epochs=24),
     "shop": shop,
     "white": white,
+    "everyday": lambda samples: {"everyday": by_default(samples / "everyday")[1]},
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.photos", description=__doc__)
     parser.add_argument("parts", nargs="+", choices=PARTS)
-    parser.add_argument(
-        "--samples", type=Path, help="the folder that holds shop/, white/ and cartons/"
-    )
+    parser.add_argument("--samples", type=Path, help="the folder that holds the sets of photos")
     options = parser.parse_args()
-    if options.samples is None and {"shop", "white"} & set(options.parts):
-        parser.error("shop and white need --samples")
+    if options.samples is None and {"shop", "white", "everyday"} & set(options.parts):
+        parser.error("shop, white and everyday need --samples")
     for part in options.parts:
         record(part, PARTS[part](options.samples))
 
