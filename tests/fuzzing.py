@@ -13,7 +13,10 @@ fuzzing = settings(max_examples=EXAMPLES, derandomize=True, database=None, deadl
 
 @contextmanager
 def memory_capped(most):
-    """Fail if Python and NumPy ever hold this many more bytes within the block."""
+    """Fail if Python and NumPy ever hold this many more bytes within the block.
+
+    Allow 16 MB for Python's table of interned names, which is built afresh at any moment.
+    """
     tracemalloc.start()
     try:
         yield

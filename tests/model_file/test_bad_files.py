@@ -172,13 +172,15 @@ def test_a_folder_or_a_missing_file_is_explained(tmp_path):
         read_model(tmp_path / "absent")
 
 
-def test_blocks_within_blocks_do_not_multiply_the_cost_of_loading(path):
+def test_blocks_within_blocks_do_not_multiply_the_cost_of_loading(path, monkeypatch):
     layers = [{"kind": "ReLU"}] * 180
     for _ in range(8):
         layers = [{"kind": "Residual", "layers": layers, "shortcut": []}]
     path.write_bytes(only(layers, [1]))
-    with memory_capped(1e7):
-        assert read_model(path, "python").network.predict([[1]]) == 9
+    copies = []
+    monkeypatch.setattr(cl.ReLU, "__deepcopy__", lambda *_: copies.append(1) or cl.ReLU(), False)
+    assert read_model(path, "python").network.predict([[1]]) == 9
+    assert 1 <= len(copies) / 180 <= 16  # doubling at each level would make it 256
 
 
 def test_the_limit_for_one_example_also_bounds_a_batch(path, monkeypatch):

@@ -140,7 +140,9 @@ def test_the_script_in_the_docs_trains_and_saves(tmp_path, monkeypatch):
     assert job.returncode == 0, job.stderr
     [accuracy] = re.findall(r"accuracy=([\d.]+)", job.stdout)
     assert float(accuracy) > 0.8
-    assert "1.weight" in np.load("weights.npz")
+    assert cl.load("model.safetensors").evaluate("mnist").accuracy == pytest.approx(
+        float(accuracy), abs=1e-3
+    )
 
 
 def test_on_ranks_carries_functions_arguments_and_results():
