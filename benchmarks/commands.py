@@ -1,5 +1,6 @@
 """Time the command line as whole processes, on made-up folders of two sizes."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,8 @@ from cnnlib.data.images import to_picture
 def seconds(*arguments: object, repeats: int = 3) -> float:
     """Return the median time of `python ARGUMENTS`, after one run that warms the caches."""
     command = [sys.executable, *map(str, arguments)]
-    run = partial(subprocess.run, command, check=True, capture_output=True)
+    caching = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    run = partial(subprocess.run, command, check=True, capture_output=True, env=caching)
     run()
     return round(median_seconds(run, repeats), 2)
 
