@@ -38,7 +38,7 @@ FIXES = {
 
 def described(network: Network, plan: Plan) -> dict[str, Any]:
     sizes = {"parameters": network.parameter_count, "multiply_adds": multiply_adds(network)}
-    return sizes | vars(plan) | {"augment": repr(plan.augment)}
+    return sizes | vars(plan) | {"augment": repr(plan.augment), "finish": repr(plan.finish)}
 
 
 def fashion(epochs: int | None) -> dict[str, Any]:
@@ -118,7 +118,7 @@ def white(samples: Path) -> dict[str, Any]:
 
 PARTS: dict[str, Callable[[Path], dict[str, Any]]] = {
     "fashion": lambda _: fashion(None),
-    "fashion-long": lambda _: fashion(epochs=24),
+    "fashion-long": lambda _: fashion(epochs=40),
     "shop": shop,
     "white": white,
     "everyday": lambda samples: {"everyday": by_default(samples / "everyday")[1]},

@@ -1,5 +1,7 @@
 """The recipe for Fashion-MNIST."""
 
+from dataclasses import replace
+
 from cnnlib.classifier import Classifier
 from cnnlib.data.augment import Chain, Erase, Warp
 from cnnlib.data.fashion import CLASS_NAMES, fashion_mnist
@@ -8,7 +10,7 @@ from cnnlib.recipes.options import Options
 from cnnlib.recipes.scratch import Plan, is_quick, learn, untrained
 
 LONG = 20
-"""From this many epochs, there is time to fit a larger network to more varied pictures."""
+"""From this many epochs, there is time to fit a deeper network to more varied pictures."""
 
 
 def plan_fashion(options: Options) -> Plan:
@@ -18,8 +20,9 @@ def plan_fashion(options: Options) -> Plan:
         return Plan((16, 32, 48), (0, 0, 1), options.epochs or 4, 64, nudge)
     if options.epochs is None or options.epochs < LONG:
         return Plan((32, 64, 128), (0, 0, 1), options.epochs or 8, 64, nudge)
-    augment = Chain(Warp(shift=2 / 28, flip=True, fill=0), Erase(chance=0.4, size=0.5))
-    return Plan((48, 128, 160), (0, 0, 1), options.epochs, 64, augment, margin=2)
+    augment = Chain(Warp(shift=2 / 28, flip=True, fill=0), Erase(chance=0.25, size=0.45))
+    deeper = Plan((32, 64, 128), (1, 1, 1), options.epochs, 128, augment)
+    return replace(deeper, margin=2, learning_rate=0.1, finish=Warp(flip=True))
 
 
 def train_fashion(options: Options) -> Classifier:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cnnlib.arrays import Array
 from cnnlib.cost import multiply_adds
 from cnnlib.data.augment import Augmentation
 from cnnlib.data.dataset import Dataset
@@ -34,6 +35,8 @@ class Plan:
     margin: int = 0
     learning_rate: float = 0.06
     l2_decay: float = 5e-4
+    finish: Augmentation | None = None
+    """A milder augmentation for the last eighth of the steps, whose pictures are like real ones."""
 
 
 def is_quick(options: Options) -> bool:
@@ -68,11 +71,16 @@ def learn(
     steps = plan.epochs * dataset.batch_count(plan.batch_size)
     rate = LinearDecay(plan.learning_rate, steps, warmup=steps // 7)
     optimizer = SGD(rate, momentum=0.9, nesterov=True, l2_decay=plan.l2_decay)
+
+    def augment(images: Array, rng: np.random.Generator) -> Array:
+        finishing = plan.finish if optimizer.steps >= steps * 7 / 8 else None
+        return (finishing or plan.augment)(images, rng)
+
     history = Trainer(network, SoftmaxCrossEntropy(label_smoothing=0.1), optimizer).fit(
         dataset,
         plan.epochs,
         plan.batch_size,
-        augment=plan.augment,
+        augment=augment,
         validation=validation,
         progress=options.progress,
     )

@@ -11,6 +11,7 @@ from cnnlib.recipes import fashion, photos
 from cnnlib.recipes.options import Options
 from cnnlib.recipes.photo_plan import choose_augmentation, choose_photo, plan_photos
 from cnnlib.recipes.photos import balanced
+from cnnlib.recipes.scratch import Plan, learn, untrained
 
 
 def stripes(upright, rng, size=(16, 16)):
@@ -146,10 +147,20 @@ def test_fashion_learns_from_the_training_part_alone(monkeypatch):
     assert np.mean(model.probabilities(clothes).argmax(axis=1) == labels) > 0.9
 
 
-def test_a_long_fashion_run_gets_a_larger_network():
+def test_the_last_eighth_of_the_steps_get_the_milder_augmentation():
+    used = []
+    strong, mild = (lambda images, _, name=name: used.append(name) or images for name in "ab")
+    plan = Plan((4,), (0,), epochs=8, batch_size=2, augment=strong, finish=mild)
+    pictures = cl.data.Dataset(np.ones((16, 1, 4, 4)), np.arange(16) % 2, ["cup", "pot"])
+    options = Options(engine="numpy", progress=False)
+    learn(untrained(plan, pictures, options), plan, pictures, options)
+    assert used == ["a"] * 56 + ["b"] * 8
+
+
+def test_a_long_fashion_run_gets_a_deeper_network():
     pytest.importorskip("numba")
     short, long = (fashion.plan_fashion(Options(epochs)) for epochs in (None, 24))
-    assert long.epochs == 24 and min(np.subtract(long.widths, short.widths)) > 0
+    assert long.epochs == 24 and sum(long.blocks) > sum(short.blocks)
 
 
 def test_small_resnet_has_the_stages_asked_for():
