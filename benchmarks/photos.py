@@ -1,8 +1,8 @@
 """Train from scratch, and record the figures of docs/photos.md in benchmarks/results.
 
 python -m benchmarks.photos fashion fashion-long
-python -m benchmarks.photos shop white --samples FOLDER     which holds shop/, white/ and cartons/
-python -m benchmarks.photos everyday --samples FOLDER       which holds everyday/
+python -m benchmarks.photos shop white scene --samples FOLDER    with shop/, white/ and cartons/
+python -m benchmarks.photos everyday --samples FOLDER            with everyday/
 """
 
 import argparse
@@ -74,6 +74,12 @@ def shop(samples: Path) -> dict[str, Any]:
     return {"shop": row | {"cartons_refused": cartons} | frame_seconds(model)}
 
 
+def scene(samples: Path) -> dict[str, Any]:
+    """Learn fruit on white, and see how many photos from the shop it knows to be new to it."""
+    model, row = by_default(samples / "white")
+    return {"white": row | {"shop_refused": model.evaluate(samples / "shop" / "test").refused}}
+
+
 def frame_seconds(model: cl.Classifier) -> dict[str, float]:
     """Time the answer for one finished input, "none of these" included: the median of 500."""
     frame = np.random.default_rng(0).random((1, *model.network.input_shape), np.float32)
@@ -121,6 +127,7 @@ PARTS: dict[str, Callable[[Path], dict[str, Any]]] = {
     "fashion-long": lambda _: fashion(epochs=40),
     "shop": shop,
     "white": white,
+    "scene": scene,
     "everyday": lambda samples: {"everyday": by_default(samples / "everyday")[1]},
 }
 
@@ -130,8 +137,8 @@ def main() -> None:
     parser.add_argument("parts", nargs="+", choices=PARTS)
     parser.add_argument("--samples", type=Path, help="the folder that holds the sets of photos")
     options = parser.parse_args()
-    if options.samples is None and {"shop", "white", "everyday"} & set(options.parts):
-        parser.error("shop, white and everyday need --samples")
+    if options.samples is None and set(options.parts) - {"fashion", "fashion-long"}:
+        parser.error("all but fashion and fashion-long need --samples")
     for part in options.parts:
         record(part, PARTS[part](options.samples))
 

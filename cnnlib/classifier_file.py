@@ -12,7 +12,7 @@ PREPROCESSING: dict[str, type[Preprocessing]] = {
     known.kind: known for known in (Photo, Handwriting, TableEncoding)
 }
 """All that a file may name."""
-REMEMBERED = "remembered"
+REMEMBERED, WHITENING = "remembered", "whitening"
 
 
 def pack(
@@ -33,7 +33,8 @@ def pack(
     if novelty is None:
         return details, {}
     details["novelty"] = {"threshold": float(novelty.threshold)}
-    return details, {REMEMBERED: novelty.remembered}
+    arrays = {REMEMBERED: novelty.remembered, WHITENING: novelty.whitening}
+    return details, {name: array for name, array in arrays.items() if array is not None}
 
 
 def unpack(
@@ -54,7 +55,7 @@ def unpack(
         case None:
             novelty = None
         case {"threshold": float(threshold)} if REMEMBERED in arrays:
-            novelty = Novelty(arrays[REMEMBERED], threshold)
+            novelty = Novelty(arrays[REMEMBERED], threshold, arrays.get(WHITENING))
         case _:
             raise DataError('Its "none of these" lacks a threshold or the training features.')
     return names, preprocessing, novelty

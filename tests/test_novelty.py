@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from cnnlib.data.groups import choose_groups, find_groups
-from cnnlib.novelty import MOST_REMEMBERED, Novelty
+from cnnlib.novelty import MOST_REMEMBERED, SHRINK, Novelty
 
 CLASSES = np.random.default_rng(0).normal(size=(5, 64))
 
@@ -30,6 +30,33 @@ def test_similarity_is_the_nearest_cosine():
     )
 
 
+def test_whitened_similarity_is_minus_the_least_mahalanobis_distance():
+    rng = np.random.default_rng(1)
+    features, labels, _ = runs(rng)
+    others = runs(rng, shots=1)[0]
+    within = np.mean([np.cov(features[labels == c].T, bias=True) for c in range(4)], axis=0)
+    inverse = np.linalg.inv(within + SHRINK * np.trace(within) / 64 * np.eye(64))
+    expected = -cdist(others, features, "mahalanobis", VI=inverse).min(axis=1)
+    far = [(rows + 1000).astype(np.float32) for rows in (features, others)]
+    found = Novelty.fit(far[0], labels, far[1], whiten=True).similarity(far[1])
+    np.testing.assert_allclose(found, expected, rtol=1e-3)
+
+
+def test_whitening_copes_with_classes_that_do_not_vary():
+    novelty = Novelty.fit(CLASSES, np.arange(5), CLASSES + 0.01, whiten=True)
+    assert not novelty.refuses(CLASSES + 0.001).any() and novelty.refuses(CLASSES + 1).all()
+
+
+def test_a_whitening_of_the_wrong_size_is_refused():
+    with pytest.raises(ValueError, match="each feature"):
+        Novelty(np.eye(3), -1.0, np.eye(4))
+
+
+def test_whitening_does_not_set_a_threshold_on_its_own_features():
+    with pytest.raises(ValueError, match="held_out"):
+        Novelty.fit(CLASSES, np.arange(5), whiten=True)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_twins_do_not_set_the_threshold(seed):
     rng = np.random.default_rng(seed)
@@ -38,10 +65,11 @@ def test_twins_do_not_set_the_threshold(seed):
     assert novelty.refuses(runs(rng, classes=[4], sittings=50, shots=1)[0]).all()
 
 
-def test_held_out_features_set_the_threshold():
+@pytest.mark.parametrize("whiten", [False, True])
+def test_held_out_features_set_the_threshold(whiten):
     rng = np.random.default_rng(2)
     held = runs(rng, sittings=50, shots=1)[0]
-    novelty = Novelty.fit(*runs(rng)[:2], held, keep=0.8)
+    novelty = Novelty.fit(*runs(rng)[:2], held, keep=0.8, whiten=whiten)
     assert novelty.refuses(held).mean() == pytest.approx(0.2, abs=0.01)
 
 

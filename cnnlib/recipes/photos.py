@@ -12,14 +12,12 @@ from cnnlib.data.groups import choose_groups, find_groups, thumbnails
 from cnnlib.network import Network
 from cnnlib.novelty import Novelty
 from cnnlib.recipes.options import Options
-from cnnlib.recipes.photo_plan import choose_augmentation, choose_photo, plan_photos
+from cnnlib.recipes.photo_plan import COLOR, choose_augmentation, choose_photo, plan_photos
 from cnnlib.recipes.scratch import is_quick, learn, untrained
 
 HELD_OUT, MOST_HELD_OUT = 0.2, 500
 SPARE = 0.03
 """If no more than this share of the photos is held out, the network can do without them."""
-KEEP = 0.99
-"""The share of held-out photos to accept. With such weak features, less would gain little."""
 
 
 def train_photos(folder: Folder, options: Options) -> Classifier:
@@ -58,7 +56,8 @@ def train_photos(folder: Folder, options: Options) -> Classifier:
     learn(twin, second_half, balanced(known), options)
     threshold = measure(twin, known, new, options).threshold
     learn(network, second_half, everything, options)
-    novelty = Novelty.fit(network.predict(photos, stop=-1), photos.labels, seed=options.seed)
+    features = relit_features(network, photos, options.seed)
+    novelty = Novelty.fit(features, photos.labels, features[held], seed=options.seed, whiten=True)
     return Classifier(network, names, photo, replace(novelty, threshold=threshold))
 
 
@@ -79,5 +78,12 @@ def measure(network: Network, known: Dataset, new: Dataset, options: Options) ->
     """Say how well the new photos are named, and set a threshold that keeps nearly all of them."""
     right = network.predict(new).argmax(axis=1) == new.labels
     options.say(f"It gets {right.mean():.0%} of {len(new):,} held-out pictures right.")
-    features, held_out = (network.predict(part, stop=-1) for part in (known, new))
-    return Novelty.fit(features, known.labels, held_out, KEEP, options.seed)
+    features, held_out = (relit_features(network, part, options.seed) for part in (known, new))
+    return Novelty.fit(features, known.labels, held_out, seed=options.seed, whiten=True)
+
+
+def relit_features(network: Network, photos: Dataset, seed: int) -> Array:
+    """Describe each photo in a random light, or a passing cloud would look like a stranger."""
+    rng = np.random.default_rng(seed)
+    batches = (COLOR(images, rng) for images, _ in photos.batches(256))
+    return np.concatenate([network.predict(batch, stop=-1) for batch in batches])

@@ -3,7 +3,7 @@
 every-layer-1 and concatenate-1 have every kind of layer between them, and hold some inputs and
 their outputs. checkpoint-1 is `run(new_trainer())` after two of its epochs, and
 checkpoint-1-result is where that run ended.
-The other three are untrained classifiers, one for each kind of preprocessing.
+The rest are untrained classifiers, with each kind of preprocessing and of "none of these".
 """
 
 import hashlib
@@ -25,6 +25,7 @@ DIGESTS = {
     "handwriting-1": "169e780cc1f5b502",
     "photo-1": "3847c6e87c7e36a9",
     "table-1": "e672539e4a47a019",
+    "whitened-1": "93cd283f5e1811eb",
 }
 
 
@@ -72,6 +73,7 @@ def test_a_checkpoint_resumes_to_the_same_end(tmp_path):
         ),
         ("handwriting-1", "five.png", ["b"], [0.380]),
         ("photo-1", "five.png", ["été"], [0.789]),
+        ("whitened-1", "five.png", [None], [0.612]),
     ],
 )
 def test_a_classifier_answers_as_it_did(tmp_path, name, file, labels, confidences):
@@ -81,3 +83,9 @@ def test_a_classifier_answers_as_it_did(tmp_path, name, file, labels, confidence
     assert [answer.confidence for answer in answers] == pytest.approx(confidences, abs=0.002)
     model.save(tmp_path / "again")
     np.testing.assert_equal(opened(tmp_path / "again"), opened(path))
+
+
+def test_a_whitened_distance_is_what_it_was():
+    model = cl.load(FILES / "whitened-1.safetensors")
+    features = model.features([model.preprocessing.read(FILES / "five.png")])
+    assert model.novelty.similarity(features) == pytest.approx(-2.65, abs=0.02)

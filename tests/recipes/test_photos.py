@@ -42,6 +42,21 @@ def test_an_unbalanced_folder_of_mixed_sizes_is_learned(tmp_path):
     assert len(model.novelty.remembered) == 68  # the held-out pictures were learned too
     new = model.classify([model.preprocessing.read(p) for p in (tmp_path / "b/level").iterdir()])
     assert sum(answer.label is not None for answer in new) >= 12
+    speckles = np.random.default_rng(0).integers(2, size=(10, 3, 16, 16))
+    assert [answer.label for answer in model.classify(speckles)] == [None] * 10
+
+
+def test_photos_from_one_light_are_still_known_in_another(tmp_path):
+    rng = np.random.default_rng(0)
+    for name, colour in {"red": (180, 60, 60), "blue": (60, 60, 180)}.items():
+        (tmp_path / name).mkdir()
+        for i in range(40):
+            pixels = rng.normal(colour, 3, (16, 16, 3)).astype(np.uint8)
+            Image.fromarray(pixels).save(tmp_path / name / f"{i}.png")
+    model = train(tmp_path, epochs=6)
+    red = model.preprocessing.read(tmp_path / "red/0.png")
+    answers = model.classify([0.88 * red, 1.12 * red, red[[1, 0, 2]]])
+    assert [answer.label for answer in answers] == ["red", "red", None]
 
 
 @pytest.mark.parametrize(("spare", "epochs"), [(0.5, [7, 0]), (0.03, [4, 3])])
