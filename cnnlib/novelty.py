@@ -4,6 +4,7 @@ Softmax cannot do it: it shares all of its belief among the classes, whatever it
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -86,14 +87,17 @@ class Novelty:
         """Return the similarities, with a row for each example and a column for each remembered."""
         if self.whitening is None:
             return unit_rows(features) @ self.remembered.T
-        # Measuring from one of the rows keeps the squares small enough to subtract in float32.
-        new, old = (
-            features @ self.whitening - self.remembered[0],
-            self.remembered - self.remembered[0],
-        )
-        squares = np.vecdot(new, new)[:, None] + np.vecdot(old, old) - 2 * new @ old.T
+        new = features @ self.whitening - self.remembered[0]
+        old, old_squares = self._from_first
+        squares = np.vecdot(new, new)[:, None] + old_squares - 2 * new @ old.T
         distances: Array = np.sqrt(np.maximum(squares, 0))
         return -distances
+
+    @cached_property
+    def _from_first(self) -> tuple[Array, Array]:
+        """The rows less the first, and their squared lengths: small enough for float32."""
+        rows = self.remembered - self.remembered[0]
+        return rows, np.vecdot(rows, rows)
 
 
 def _whitening(features: Array, labels: Array) -> Array:

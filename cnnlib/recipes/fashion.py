@@ -1,7 +1,5 @@
 """The recipe for Fashion-MNIST."""
 
-from dataclasses import replace
-
 from cnnlib.classifier import Classifier
 from cnnlib.data.augment import Chain, Erase, Warp
 from cnnlib.data.fashion import CLASS_NAMES, fashion_mnist
@@ -21,8 +19,16 @@ def plan_fashion(options: Options) -> Plan:
     if options.epochs is None or options.epochs < LONG:
         return Plan((32, 64, 128), (0, 0, 1), options.epochs or 8, 64, nudge)
     augment = Chain(Warp(shift=2 / 28, flip=True, fill=0), Erase(chance=0.25, size=0.45))
-    deeper = Plan((32, 64, 128), (1, 1, 1), options.epochs, 128, augment)
-    return replace(deeper, margin=2, learning_rate=0.1, finish=Warp(flip=True))
+    return Plan(
+        (32, 64, 128),
+        (1, 1, 1),
+        options.epochs,
+        128,
+        augment,
+        margin=2,
+        learning_rate=0.1,
+        finish=Warp(flip=True),
+    )
 
 
 def train_fashion(options: Options) -> Classifier:
