@@ -5,7 +5,7 @@ only_build_toc_files: true
 exclude_patterns: [".*", "**/.ipynb_checkpoints", _build, benchmarks, booktools, cnnlib, tests]
 
 # Set the address, as https://github.com/OWNER/NAME, and run `make install-cells`. While it is empty,
-# the pages have no Colab or Binder button. See docs/publishing.md.
+# the pages have no Binder button, and the site offers the source as a zip. See docs/publishing.md.
 repository:
   url: ""
   branch: main
@@ -13,7 +13,7 @@ repository:
 launch_buttons:
   notebook_interface: jupyterlab
   binderhub_url: https://mybinder.org
-  colab_url: https://colab.research.google.com
+  colab_url: "" # Its Python is too old for cnnlib.
 
 # The site is built from the stored outputs; nbval does the running.
 execute:
@@ -27,6 +27,7 @@ sphinx:
   extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc]
   local_extensions:
     booktools.site: .
+    booktools.source: .
     booktools.explorers: .
   config:
     nb_ipywidgets_js: {}

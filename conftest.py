@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import pytest
 from hypothesis import settings
 
-from booktools.notebooks import KERNEL_ENVIRONMENT
+from booktools.notebooks import KERNEL_ENVIRONMENT, ROOT
 from cnnlib import DataError
 from cnnlib.data import fashion_mnist
 from cnnlib.pretrained import weights_file
@@ -17,8 +17,23 @@ from cnnlib.training.launch import find_mpiexec
 DOWNLOADS = {"25": [fashion_mnist], "26": [fashion_mnist, weights_file], "27": [weights_file]}
 """What each chapter downloads."""
 
+BOOKS_OWN = """
+    book tests/basics tests/benchmarks tests/book tests/exercises tests/plots tests/widgets
+    tests/test_docs.py tests/test_recorded.py tests/test_timing.py
+""".split()
+
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--library", action="store_true", help="leave out the book and its own code")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.option.library and collection_path in [ROOT / name for name in BOOKS_OWN]:
+        return True
+    return None
 
 
 @pytest.fixture(autouse=True)

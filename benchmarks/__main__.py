@@ -14,7 +14,7 @@ from benchmarks.recording import PACKAGES, setting, write
 def ready_the_rivals() -> None:
     """Check that they are installed, and give PyTorch as many threads as cnnlib takes."""
     if missing := [package for package in PACKAGES if not find_spec(package)]:
-        sys.exit(f"The benchmarks need more: pip install {' '.join(missing)}")
+        sys.exit(f'{", ".join(missing)} must be installed: pip install -e ".[notebooks,pytorch]"')
     import torch
 
     torch.set_num_threads(setting()["hardware"]["threads"])

@@ -184,7 +184,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         import torch
     except ImportError:
-        sys.exit("The GPU benchmarks need PyTorch: pip install torch")
+        sys.exit('The GPU benchmarks need PyTorch: pip install -e ".[pytorch]"')
     if not torch.cuda.is_available():
         sys.exit("This PyTorch cannot use the GPU. Install a build for CUDA from pytorch.org.")
 

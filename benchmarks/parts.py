@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from benchmarks.racing import make_learner, make_trainer, race, race_training, s
 from cnnlib.arrays import Array
 from cnnlib.pretrained import resnet18
 
-Rows: TypeAlias = dict[str, Any]
+type Rows = dict[str, Any]
 
 
 def training(rivals: Sequence[str]) -> Rows:

@@ -1,6 +1,6 @@
 """Give every notebook the first cell that _config.yml calls for: python -m booktools.install_cell.
 
-Colab opens a notebook as it was committed, so the cell that installs cnnlib must be in the file.
+A downloaded notebook may be opened where there is no cnnlib, so the cell must be in the file.
 It prints nothing where cnnlib is present, and so no notebook needs to be run again.
 """
 
@@ -44,7 +44,7 @@ def repository(root: Path = ROOT) -> Repository:
     if url and not re.fullmatch(r"https://github\.com/[\w.-]+/[\w.-]+(?<!\.git)", url):
         raise ValueError(
             "repository.url in _config.yml must be empty, or https://github.com/OWNER/NAME with "
-            f"no .git at the end, not {url!r}. Colab opens notebooks from GitHub alone."
+            f"no .git at the end, not {url!r}. The links to the zip file are GitHub's."
         )
     if url and not re.fullmatch(r"[\w.-]+", branch):
         raise ValueError(

@@ -10,7 +10,7 @@ from booktools.install_cell import repository
 
 
 def drop_launch_buttons(app: Sphinx, config: Config) -> None:
-    """Offer Colab and Binder only if there is a repository for them to open."""
+    """Offer Binder only if there is a repository for it to open."""
     if not repository(Path(app.srcdir)).url:
         config.html_theme_options.update(launch_buttons={}, repository_url="")
 

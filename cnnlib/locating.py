@@ -5,7 +5,7 @@ feature maps. Before they are added, one class's votes are its class activation 
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from cnnlib.data.preprocessing import Photo
 from cnnlib.layers.base import Layer
 from cnnlib.layers.residual import TwoPaths
 from cnnlib.network import Network
-
-Smoothed = TypeVar("Smoothed", float, Array)
 
 
 class Box(NamedTuple):
@@ -86,7 +84,9 @@ def strongest_patch(heat: Array) -> Array:
     return patch
 
 
-def smooth(old: Smoothed, new: Smoothed, seconds: float, half_life: float) -> Smoothed:
+def smooth[Value: (float, Array)](
+    old: Value, new: Value, seconds: float, half_life: float
+) -> Value:
     """Move from `old` towards `new`, by half of the gap in each `half_life` that has passed."""
     kept: float = 0.5 ** (seconds / half_life)
     return kept * old + (1 - kept) * new

@@ -171,7 +171,7 @@ class Network:
         for name, array in checked.items():
             state[name][...] = self.engine.from_numpy(array)
 
-    def copy(self, engine: str | Engine | None = None, dtype: DTypeLike | None = None) -> "Network":
+    def copy(self, engine: str | Engine | None = None, dtype: DTypeLike | None = None) -> Network:
         """Make a separate network with the same weights, perhaps on another engine or dtype."""
         dtype = self.dtype if dtype is None else dtype
         twin = Network(self._blueprint, self.input_shape, engine or self.engine, self.seed, dtype)
@@ -185,7 +185,7 @@ class Network:
         stop: int | None = None,
         input_shape: int | Sequence[int] | None = None,
         engine: str | Engine | None = None,
-    ) -> "Network":
+    ) -> Network:
         """Make a separate network of `layers[start:stop]`, with copies of their weights.
 
         It takes what the first of them takes, or another `input_shape` that the weights fit.

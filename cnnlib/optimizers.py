@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from cnnlib.arrays import Array, in_range
 from cnnlib.engines import Engine
 from cnnlib.layers.base import Parameter
 
-LearningRate: TypeAlias = float | Callable[[int], float]
+type LearningRate = float | Callable[[int], float]
 """A number, or a schedule: a function of how many steps have been taken."""
 
 

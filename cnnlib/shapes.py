@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 from cnnlib.arrays import whole_number
 
-Shape: TypeAlias = tuple[int, ...]
-Pair: TypeAlias = tuple[int, int]
+type Shape = tuple[int, ...]
+type Pair = tuple[int, int]
 
 
 class ShapeError(ValueError):

@@ -4,9 +4,9 @@ import os
 import sys
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
-Say: TypeAlias = Callable[[str], object]
+type Say = Callable[[str], object]
 """Where a line for the user goes, such as `remark`, `quiet` or `print`."""
 
 

@@ -5,11 +5,11 @@ arrays, it changes the value and the memory in place. It also returns them, so t
 compile the very same lines for one number at a time.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Numbers: TypeAlias = Any
+type Numbers = Any
 """An array, or a single number."""
 
 

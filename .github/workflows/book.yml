@@ -16,39 +16,46 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { os: ubuntu-latest, python: "3.11" }
-          - { os: ubuntu-latest, python: "3.13" }
-          - { os: macos-latest, python: "3.12" }
-          - { os: windows-latest, python: "3.12" }
+        os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: ${{ matrix.python }}
-      - run: python -m pip install -r requirements.txt torch==2.13.0
+          python-version-file: .python-version
+      - run: python -m pip install -e ".[dev,pytorch]"
       - name: Use the runner's Chrome for the browser tests
         if: runner.os == 'Linux'
         run: echo "CHROMIUM=$(command -v google-chrome)" >> "$GITHUB_ENV"
       - run: python -m pytest
 
+  library:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.15"
+      - run: python -m pip install ".[test,pytorch]"
+      - run: python -m pytest --library
+
   site:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: make lint book
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
   publish:
     if: github.event_name == 'push'
-    needs: [test, site]
+    needs: [test, library, site]
     runs-on: ubuntu-latest
     concurrency: pages
     permissions:
@@ -59,4 +66,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

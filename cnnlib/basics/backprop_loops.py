@@ -5,16 +5,15 @@ ends in the activation function.
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
 from cnnlib.basics.descent import measure_gradient, squared_error
 from cnnlib.basics.neuron import weighted_sum
 
-Row: TypeAlias = list[float]
-Layers: TypeAlias = list[tuple[list[Row], Row]]
-Function: TypeAlias = Callable[[float], float]
+type Row = list[float]
+type Layers = list[tuple[list[Row], Row]]
+type Function = Callable[[float], float]
 
 
 def forward(inputs: Row, layers: Layers, activation: Function) -> list[Row]:

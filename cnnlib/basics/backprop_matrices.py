@@ -5,7 +5,6 @@ A network is a list of (weights, biases), with weights shaped (neurons, inputs).
 """
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from cnnlib.arrays import Array
 from cnnlib.basics.activations import leaky_relu, leaky_relu_slope
 from cnnlib.basics.descent import squared_error
 
-Layers: TypeAlias = list[tuple[Array, Array]]
+type Layers = list[tuple[Array, Array]]
 
 
 def layer_backward(

@@ -1,9 +1,8 @@
 """Chapter 2: a layer of neurons, on plain lists."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
-Matrix: TypeAlias = Sequence[Sequence[float]]
+type Matrix = Sequence[Sequence[float]]
 
 
 def layer_totals(batch: Matrix, weights: Matrix, biases: Sequence[float]) -> list[list[float]]:

@@ -1,14 +1,14 @@
 """Layers and a network as chapter 7 writes them. The general forms are in `cnnlib.layers`."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from cnnlib.arrays import Array
 from cnnlib.shapes import Shape
 
-LossFunction: TypeAlias = Callable[[Array, Array], tuple[float, Array]]
+type LossFunction = Callable[[Array, Array], tuple[float, Array]]
 """From outputs and targets to the loss and the outputs' gradient."""
 
 

@@ -11,14 +11,13 @@ to 1, shaped (batch, channels, height, width), and each gets its own random numb
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cnnlib.arrays import Array, DataError, as_numbers, in_range
 
-Augmentation: TypeAlias = Callable[[Array, np.random.Generator], Array]
+type Augmentation = Callable[[Array, np.random.Generator], Array]
 
 
 def as_images(images: ArrayLike) -> Array:

@@ -4,7 +4,7 @@ import os
 import struct
 import warnings
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import IO, TYPE_CHECKING, TypeAlias
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from cnnlib.shapes import ShapeError
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
 
-Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
+type Source = str | os.PathLike[str] | IO[bytes]
 
 FORMATS = ["JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "PPM"]
 MOST_PIXELS = 120_000_000
@@ -43,7 +43,7 @@ def read_image(path: Source, longest: int | None = None) -> Array:
     return pixels
 
 
-def read_picture(path: Source, enough: int | None = None) -> "Picture":
+def read_picture(path: Source, enough: int | None = None) -> Picture:
     """Read an upright, opaque picture for Pillow: RGB, or floats from 0 to 1 if it is deep grey.
 
     If `enough` pixels a side will do, a large JPEG is decoded smaller, which is much quicker.
@@ -62,7 +62,7 @@ def read_picture(path: Source, enough: int | None = None) -> "Picture":
         return _opaque(_decoded(file, name, enough), name)
 
 
-def _decoded(file: IO[bytes], name: str, enough: int | None) -> "Picture":
+def _decoded(file: IO[bytes], name: str, enough: int | None) -> Picture:
     """Check a picture's size, and only then decode it and turn it upright."""
     from PIL import Image, UnidentifiedImageError
 
@@ -92,7 +92,7 @@ def _decoded(file: IO[bytes], name: str, enough: int | None) -> "Picture":
     return picture
 
 
-def _turn_upright(picture: "Picture") -> None:
+def _turn_upright(picture: Picture) -> None:
     """Follow the camera's note of which way is up, if it can be read."""
     from PIL import ImageOps
 
@@ -104,7 +104,7 @@ def _turn_upright(picture: "Picture") -> None:
     ImageOps.exif_transpose(picture, in_place=True)
 
 
-def _opaque(picture: "Picture", name: str) -> "Picture":
+def _opaque(picture: Picture, name: str) -> Picture:
     """Lay a picture over white. Deep grey becomes floats from 0 to 1, and all else becomes RGB."""
     from PIL import Image
 
@@ -134,7 +134,7 @@ def as_photo(image: ArrayLike) -> Array:
     return clipped
 
 
-def to_picture(image: ArrayLike) -> "Picture":
+def to_picture(image: ArrayLike) -> Picture:
     """Make one of Pillow's pictures of a (3, height, width) image with values from 0 to 1."""
     from PIL import Image
 

@@ -81,7 +81,7 @@ class Photo(ImagePreprocessing):
         left = max(0.0, (width - scale * self.size[1]) / 2)
         return left, top, width - left, height - top
 
-    def pixels(self, picture: "Picture") -> Array:
+    def pixels(self, picture: Picture) -> Array:
         """Make an input, as bytes, of one of Pillow's pictures."""
         from PIL.Image import Resampling
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Batch(NamedTuple):
     rows: Sequence[int | None]
 
 
-Labeled: TypeAlias = tuple[Array | Dataset, Sequence[str]]
+type Labeled = tuple[Array | Dataset, Sequence[str]]
 """Finished inputs, with the names of their classes."""
 
 

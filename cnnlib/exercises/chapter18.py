@@ -24,7 +24,7 @@ def overlapping_sets(rng: np.random.Generator) -> tuple[Array, Array]:
     return images[[0, 0, 0, 1, 2]], images[rng.permutation([0, 5, *rng.integers(0, 5, 2)])]
 
 
-def copies(count: Callable[[Array], int]) -> Callable[[Array, Array], int]:
+def copies(count: Callable[[Array], int | np.integer]) -> Callable[[Array, Array], int]:
     """Make an answer that counts from equal[validation image, training image, pixel]."""
     return lambda train, validation: int(
         count((validation[:, None] == train).reshape(len(validation), len(train), -1))

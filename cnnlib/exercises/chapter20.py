@@ -24,12 +24,12 @@ class OnDevice:
     value: float
     waits: list[float]
 
-    def __add__(self, other: Any) -> "OnDevice":
+    def __add__(self, other: Any) -> OnDevice:
         return OnDevice(self.value + getattr(other, "value", other), self.waits)
 
     __radd__ = __add__
 
-    def __truediv__(self, other: float) -> "OnDevice":
+    def __truediv__(self, other: float) -> OnDevice:
         return OnDevice(self.value / other, self.waits)
 
     def __float__(self) -> float:

@@ -115,7 +115,7 @@ class Exercise:
             return isinstance(got, type(wanted)) and got == wanted
         try:
             close = np.allclose(got, wanted, self.tolerance, self.tolerance, equal_nan=True)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return False
         return close and np.shape(got) == np.shape(wanted)
 

@@ -71,11 +71,11 @@ class Layer(ABC):
         """Go backward when nobody wants the inputs' gradient, as in a network's first layer."""
         self.backward(output_gradient)
 
-    def children(self) -> Mapping[str, "Layer"]:
+    def children(self) -> Mapping[str, Layer]:
         """Name the layers that this one holds."""
         return {}
 
-    def walk(self, prefix: str = "") -> Iterator[tuple[str, "Layer"]]:
+    def walk(self, prefix: str = "") -> Iterator[tuple[str, Layer]]:
         """Yield this layer and all within it, each with its names' prefix, such as "3.0."."""
         yield prefix, self
         for name, child in self.children().items():

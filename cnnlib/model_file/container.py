@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import stat
 import zlib
 from collections.abc import Mapping
@@ -24,6 +25,7 @@ MOST_JSON_DEPTH = 64
 MOST_ARRAYS = 2**16
 MOST_AXES = 8
 
+STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 TYPES = {
     "BOOL": "bool",
     **{f"U{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
@@ -114,9 +116,10 @@ def parse(text: str) -> dict[str, Any]:
             "it is a safetensors file, but cnnlib did not save it, so it describes no layers. "
             "Build the network, and give the weights to its load_state_dict."
         )
+    check_nesting(text)
     try:
         document = json.loads(text)
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise ModelFileError(f"it is damaged: its description is not JSON ({error}).") from None
     version = document.pop("version", None) if isinstance(document, dict) else None
     if type(version) is not int or version < 1:
@@ -128,6 +131,14 @@ def parse(text: str) -> dict[str, Any]:
         )
     check_json(document)
     return dict(document)
+
+
+def check_nesting(text: str) -> None:
+    """Count the brackets outside strings first, as Python's parser takes stack for each level."""
+    bare = np.frombuffer(STRING.sub("", text).encode(), "S1")
+    steps = np.isin(bare, [b"[", b"{"]).astype(np.int32) - np.isin(bare, [b"]", b"}"])
+    depth = int(steps.cumsum(dtype=np.int32).max(initial=0)) - 1  # The document is level 0.
+    at_most(MOST_JSON_DEPTH, depth, "levels of nesting in its description")
 
 
 def as_json(value: Any) -> str:

@@ -4,7 +4,7 @@ Places are (x, y) on a canvas, with y growing downwards as rows do. One cell of 
 """
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from cnnlib.plots.style import COLORS, FAINT, INK, WIDTH, Role, axes, tint
 
-Place: TypeAlias = tuple[float, float]
+type Place = tuple[float, float]
 
 
 def number(value: Any, digits: int = 3) -> str:

@@ -1,6 +1,6 @@
 """The book's one look: a colour for each role, and Matplotlib's settings."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -8,7 +8,7 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
 
-Role: TypeAlias = Literal["input", "weight", "output", "gradient", "plain"]
+type Role = Literal["input", "weight", "output", "gradient", "plain"]
 
 INK = "#22272e"
 FAINT = "#d5d9de"

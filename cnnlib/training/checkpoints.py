@@ -39,7 +39,7 @@ FIGURES = (
 MOST_STEPS = 2**53
 
 
-def save_checkpoint(path: FilePath, trainer: "Trainer") -> None:
+def save_checkpoint(path: FilePath, trainer: Trainer) -> None:
     """Save the network, the optimiser's memory, the random generator and the history.
 
     The file also opens as a model. In a team, every process must call this, and the first writes.
@@ -47,7 +47,7 @@ def save_checkpoint(path: FilePath, trainer: "Trainer") -> None:
     write_checkpoint(path, trainer, {}, {})
 
 
-def load_checkpoint(path: FilePath, trainer: "Trainer") -> None:
+def load_checkpoint(path: FilePath, trainer: Trainer) -> None:
     """Put a trainer where the saved one was, so that its next steps are those that one would take.
 
     It needs the same layers and kind of optimiser, or else nothing is changed. It keeps its own
@@ -58,7 +58,7 @@ def load_checkpoint(path: FilePath, trainer: "Trainer") -> None:
 
 
 def write_checkpoint(
-    path: FilePath, trainer: "Trainer", entries: Mapping[str, Any], arrays: Mapping[str, Array]
+    path: FilePath, trainer: Trainer, entries: Mapping[str, Any], arrays: Mapping[str, Array]
 ) -> None:
     """Save a checkpoint, with some more entries and arrays."""
     network, history = trainer.network, trainer.history
@@ -82,7 +82,7 @@ def write_checkpoint(
     trainer.team.gather("the end of saving a checkpoint", None)
 
 
-def read_checkpoint(path: FilePath, trainer: "Trainer") -> tuple[dict[str, Any], dict[str, Array]]:
+def read_checkpoint(path: FilePath, trainer: Trainer) -> tuple[dict[str, Any], dict[str, Array]]:
     """Read a checkpoint, and refuse it unless all of it can be restored to this trainer."""
     contents: Any = unpack(path) if trainer.team.rank == 0 else None
     document, arrays = trainer.team.gather("loading a checkpoint", contents)[0]
@@ -108,7 +108,7 @@ def read_checkpoint(path: FilePath, trainer: "Trainer") -> tuple[dict[str, Any],
     for state in field(training, "generators", list):
         try:
             type(trainer.network.context.rng.bit_generator)(0).state = state
-        except (ValueError, TypeError, LookupError, OverflowError):
+        except ValueError, TypeError, LookupError, OverflowError:
             raise ModelFileError("the state of its random generator is wrong.") from None
     return document, arrays
 
@@ -128,7 +128,7 @@ def check_same_network(saved: Mapping[str, Any], mine: Mapping[str, Any]) -> Non
             )
 
 
-def restore(trainer: "Trainer", document: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+def restore(trainer: Trainer, document: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
     """Give a trainer the state that `read_checkpoint` accepted for it."""
     network, training = trainer.network, document["training"]
     figures = {name: arrays[HISTORY + name].tolist() for name in FIGURES}
@@ -143,7 +143,7 @@ def restore(trainer: "Trainer", document: Mapping[str, Any], arrays: Mapping[str
         trainer.history = History(**figures, stopped=training.get("stopped"))
 
 
-def memory_of(trainer: "Trainer") -> dict[str, Array]:
+def memory_of(trainer: Trainer) -> dict[str, Array]:
     """Name the optimiser's arrays: "0.weight/1" is the second that it keeps for "0.weight"."""
     memory = trainer.optimizer.memory
     return {f"{name}/{i}": array for name in memory for i, array in enumerate(memory[name])}

@@ -11,7 +11,7 @@ from cnnlib.network import Network
 from cnnlib.optimizers import Optimizer
 from cnnlib.training.history import History, Score
 from cnnlib.training.ranks import RankError, connect
-from cnnlib.training.team import Team, Value
+from cnnlib.training.team import Team
 
 
 def share_of(count: int, rank: int, ranks: int) -> slice:
@@ -83,7 +83,7 @@ class MPITeam(Team):
                         "and seed whatever is random. The Trainer shares out each batch itself."
                     )
 
-    def gather(self, place: str, value: Value) -> list[Value]:
+    def gather[Value](self, place: str, value: Value) -> list[Value]:
         return self._ranks.meet(place, value)
 
     def share(self, count: int) -> slice:

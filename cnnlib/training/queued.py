@@ -36,7 +36,7 @@ def can_queue(network: Network, callbacks: Iterable[Callback]) -> bool:
     return isinstance(network.engine, QueuedEngine) and not watched
 
 
-def can_replay(trainer: "Trainer") -> bool:
+def can_replay(trainer: Trainer) -> bool:
     """Say whether the step is all the library's. Other code may count on its Python being run."""
     layers = [layer for _, layer in trainer.network.body.walk()]
     layers += [each for layer in layers for each in getattr(layer, "activations", ())]
@@ -48,7 +48,7 @@ def can_replay(trainer: "Trainer") -> bool:
 class QueuedSteps:
     """The steps of one `fit`, with the dataset on the device if it is a plain one that fits."""
 
-    def __init__(self, trainer: "Trainer", dataset: Dataset, targets: Array) -> None:
+    def __init__(self, trainer: Trainer, dataset: Dataset, targets: Array) -> None:
         self.trainer, self.dataset, self.targets = trainer, dataset, targets
         self.engine = engine = cast(QueuedEngine, trainer.network.engine)
         self.resident: tuple[Array, Array] | None = None

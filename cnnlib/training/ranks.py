@@ -8,11 +8,9 @@ import sys
 import time
 import traceback
 from types import TracebackType
-from typing import Any, TypeVar
+from typing import Any
 
 from cnnlib.arrays import Array
-
-Value = TypeVar("Value")
 
 EXIT = "the end of its program"
 
@@ -71,7 +69,7 @@ class Ranks:
             sys.excepthook = self._fail
             atexit.register(self._leave)
 
-    def meet(self, place: str, value: Value) -> list[Value]:
+    def meet[Value](self, place: str, value: Value) -> list[Value]:
         """Wait for every rank, and return the value that each one brought."""
         arrivals = self.world.allgather((place, value))
         if all(where == place for where, _ in arrivals):
@@ -87,7 +85,7 @@ class Ranks:
         self.meet(place, None)
         self.world.Allreduce(mine, total)
 
-    def from_first(self, place: str, value: Value) -> Value:
+    def from_first[Value](self, place: str, value: Value) -> Value:
         """Return rank 0's value."""
         self.meet(place, None)
         first: Value = self.world.bcast(value)

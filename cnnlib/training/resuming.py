@@ -41,7 +41,7 @@ class SavedRun(Callback):
     def __init__(
         self,
         path: FilePath,
-        trainer: "Trainer",
+        trainer: Trainer,
         callbacks: Sequence[Callback],
         dataset: Dataset,
         validation: Dataset | None,
@@ -113,7 +113,7 @@ class SavedRun(Callback):
             for step, rate in enumerate(rates.tolist(), steps - len(rates)):
                 try:
                     same = math.isclose(optimizer.rate_at(step), rate, rel_tol=1e-9, abs_tol=1e-15)
-                except (ValueError, OverflowError):  # the schedule does not reach this step
+                except ValueError, OverflowError:  # the schedule does not reach this step
                     same = False
                 if not same:
                     raise ModelFileError(

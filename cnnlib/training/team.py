@@ -1,15 +1,12 @@
 """The places at which the training loop would confer with other processes."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from cnnlib.arrays import Array
 from cnnlib.data import Dataset
 from cnnlib.network import Network
 from cnnlib.training.callbacks import Callback
 from cnnlib.training.history import Score
-
-Value = TypeVar("Value")
 
 
 class Team(Callback):
@@ -28,7 +25,7 @@ class Team(Callback):
     def require_same(self, **things: object) -> None:
         """Refuse to go on unless every process was given these same things."""
 
-    def gather(self, place: str, value: Value) -> list[Value]:
+    def gather[Value](self, place: str, value: Value) -> list[Value]:
         """Wait for every process to reach this place, and list the value that each brought."""
         return [value]
 

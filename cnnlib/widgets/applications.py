@@ -1,7 +1,7 @@
 """Applications: explorers that put a finished model to work."""
 
 import os
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import traitlets
@@ -17,7 +17,7 @@ from cnnlib.widgets import describe
 from cnnlib.widgets.explorer import Explorer
 from cnnlib.widgets.settings import Setting, names, one_of
 
-Model: TypeAlias = Classifier | str | os.PathLike[str]
+type Model = Classifier | str | os.PathLike[str]
 
 MOST_FIELDS = 1000
 

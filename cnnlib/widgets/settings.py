@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +11,8 @@ from traitlets import TraitType
 from cnnlib.arrays import Array, as_finite, as_numbers, whole_number
 from cnnlib.shapes import ShapeError
 
-Check: TypeAlias = Callable[[str, Any], Any]
-Length: TypeAlias = int | range
+type Check = Callable[[str, Any], Any]
+type Length = int | range
 
 
 class Setting(TraitType[Any, Any]):

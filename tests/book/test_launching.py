@@ -1,4 +1,4 @@
-"""Downloading a notebook, opening it on Colab or Binder, and the cell that installs cnnlib."""
+"""Downloading a notebook, opening it on Binder, and the cell that installs cnnlib."""
 
 import shutil
 import subprocess
@@ -16,7 +16,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 from nbclient import NotebookClient
 from packaging.specifiers import SpecifierSet
 
-from booktools import install_cell
+from booktools import install_cell, source
 from booktools.install_cell import Repository, repository, stamp
 from booktools.notebooks import ROOT, notebooks
 from booktools.refresh import refresh
@@ -113,6 +113,7 @@ def test_an_address_that_would_break_the_buttons_is_refused(tmp_path, published)
 def test_binder_asks_for_a_python_and_an_extra_that_the_project_has():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     version = (ROOT / ".binder/runtime.txt").read_text().strip().removeprefix("python-")
+    assert version == (ROOT / ".python-version").read_text().strip()
     assert version in SpecifierSet(project["requires-python"])
     requirement = (ROOT / ".binder/requirements.txt").read_text().splitlines()[-1]
     assert requirement.removeprefix(".[").removesuffix("]") in project["optional-dependencies"]
@@ -124,7 +125,9 @@ def test_an_address_gives_the_buttons_and_the_cell(tmp_path, open_page):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     (tmp_path / CHAPTER).parent.mkdir()
     shutil.copy(ROOT / f"{CHAPTER}.ipynb", tmp_path / f"{CHAPTER}.ipynb")
-    (tmp_path / "_toc.yml").write_text(f"format: jb-book\nroot: {CHAPTER}\n")
+    (tmp_path / "book/start.md").write_text(f"# Start\n\nGet it. {source.MARK}\n")
+    contents = f"format: jb-book\nroot: {CHAPTER}\nchapters: [file: book/start]\n"
+    (tmp_path / "_toc.yml").write_text(contents)
     configure(tmp_path, EXAMPLE)
     build = ["-c", "from jupyter_book.cli.main import main; main()", "build", ".", "--quiet"]
     for command in ["-m", "booktools.install_cell"], build:
@@ -134,13 +137,14 @@ def test_an_address_gives_the_buttons_and_the_cell(tmp_path, open_page):
     assert launch_links(site / f"{CHAPTER}.html") == [
         "https://mybinder.org/v2/gh/example-owner/example-book/trunk"
         f"?urlpath=lab/tree/{CHAPTER}.ipynb",
-        "https://colab.research.google.com/github/example-owner/example-book/blob/trunk"
-        f"/{CHAPTER}.ipynb",
     ]
+    start = BeautifulSoup((site / "book/start.html").read_text(encoding="utf-8"), "html.parser")
+    assert f"git clone --branch trunk {EXAMPLE.url}" in start.article.get_text()
+    assert not list(site.glob("*.zip"))
     assert not stamp(read(site / "_sources" / f"{CHAPTER}.ipynb"), EXAMPLE)
     page = open_page(site / f"{CHAPTER}.html")
     page.get_by_role("button", name="Launch interactive content").click()
-    page.get_by_role("link", name="Colab").wait_for()
+    page.get_by_role("link", name="Binder").wait_for()
     assert "find_spec" not in page.content()
 
 
@@ -150,7 +154,7 @@ def test_site_offers_the_notebook_and_only_buttons_that_work(site, path):
     soup = BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser")
     [link] = soup.select(".dropdown-download-buttons a[href$='.ipynb']")
     assert (page.parent / link["href"]).read_bytes() == path.read_bytes()
-    assert len(launch_links(page)) == (2 if repository().url else 0)
+    assert len(launch_links(page)) == (1 if repository().url else 0)
     assert "find_spec" not in soup.article.get_text()
 
 

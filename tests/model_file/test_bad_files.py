@@ -4,6 +4,8 @@ import gzip
 import io
 import json
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -102,7 +104,7 @@ BAD = {
     "version 2 of the format.*Upgrade": sealed({"version": 2}, {"a": np.ones(1, np.complex64)}),
     "no version": changed(["version"], "1"),
     "not JSON": sealed("{", {}),
-    "not JSON .*recursion": sealed("[" * 100_000, {}),
+    "99,999 levels of nesting": sealed("[" * 100_000, {}),
     "bytes in its header": (2**31).to_bytes(8, "little") + b"{}",
     "type BF16": tensor("BF16", [1], 2),
     "9 axes": tensor("U8", [1] * 9, 1),
@@ -224,3 +226,19 @@ def test_any_description_gives_a_network_that_runs_or_an_error(path, place, valu
     assert outputs.shape == (3, *model.network.output_shape)
     write_model(path, *model)
     assert opened(path)[0] == document  # it is the network that was described, and no other
+
+
+def test_deep_nesting_is_refused_on_a_small_stack(tmp_path):
+    (tmp_path / "deep").write_bytes(sealed('{"a":[' * 500_000, {}))
+    script = (
+        "import threading, cnnlib, safetensors.numpy; threading.stack_size(2**18); "
+        f"threading.Thread(target=cnnlib.read_model, args=[{str(tmp_path / 'deep')!r}]).start()"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0 and "levels of nesting" in done.stderr
+
+
+def test_brackets_in_text_are_no_nesting(tmp_path):
+    details = {"note": '\\"[{' * 100}
+    cl.write_model(tmp_path / "model", cl.dense_network([2, 2]), details)
+    assert cl.read_model(tmp_path / "model").details == details

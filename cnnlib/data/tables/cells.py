@@ -80,7 +80,7 @@ class Cells:
     texts: list[str]
     codes: Array
 
-    def rows(self, chosen: Array) -> "Cells":
+    def rows(self, chosen: Array) -> Cells:
         """Keep the chosen rows, and only the texts that they use."""
         codes = self.codes[chosen]
         used = np.bincount(codes, minlength=len(self.texts)) > 0

@@ -41,14 +41,14 @@ def open_cupy() -> Any:
         if "cudaErrorNoDevice" not in str(error):
             raise GpuError(
                 f"CuPy cannot use NVIDIA's driver ({error}). If nvidia-smi does not run, this "
-                "machine has no NVIDIA GPU or no driver; on Colab, choose a GPU runtime. If it "
-                "shows an older CUDA than your CuPy's, update the driver or use the extra cuda12."
+                "machine has no NVIDIA GPU or no driver. If it shows an older CUDA than your "
+                "CuPy's, update the driver or use the extra cuda12."
             ) from error
         count = 0
     if not count:
         raise GpuError(
             "NVIDIA's driver finds no GPU. Check that nvidia-smi lists one, and that "
-            "CUDA_VISIBLE_DEVICES does not hide it. On Colab, choose a GPU runtime."
+            "CUDA_VISIBLE_DEVICES does not hide it."
         )
     cupy.cuda.set_allocator(with_advice(cupy.cuda.get_allocator()))
     return cupy

@@ -8,7 +8,7 @@ from typing import Any
 from cnnlib.arrays import Array
 from cnnlib.engines.cuda.device import with_advice
 
-RECORDING: ContextVar["Replay | None"] = ContextVar("recording", default=None)
+RECORDING: ContextVar[Replay | None] = ContextVar("recording", default=None)
 
 
 class Replay:

@@ -2,7 +2,6 @@
 
 import base64
 import html
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
@@ -26,8 +25,6 @@ class Lab(ipywidgets.VBox):  # type: ignore[misc]
     def __init__(
         self, controls: Sequence[ipywidgets.Widget], results: Sequence[ipywidgets.Widget]
     ) -> None:
-        if colab := sys.modules.get("google.colab.output"):
-            colab.enable_custom_widget_manager()  # Its usual one is for ipywidgets 7.
         self.news = ipywidgets.HTML()
         layout = {"max_width": "740px", "grid_gap": "6px", "padding": "6px"}
         super().__init__([*controls, self.news, *results], layout=layout)

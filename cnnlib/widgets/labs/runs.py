@@ -19,7 +19,7 @@ class Run(cl.Callback):
         trainer: cl.Trainer,
         validation: cl.data.Dataset,
         stop: threading.Event,
-        on_check: Callable[["Run"], None],
+        on_check: Callable[[Run], None],
     ) -> None:
         self.trainer, self.validation = trainer, validation
         self.stop, self.on_check = stop, on_check

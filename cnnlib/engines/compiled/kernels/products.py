@@ -52,7 +52,7 @@ class Matrix(NamedTuple):
     columns: Array
 
     @property
-    def T(self) -> "Matrix":
+    def T(self) -> Matrix:
         return Matrix(self.data, self.columns, self.rows)
 
 

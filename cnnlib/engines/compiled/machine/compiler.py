@@ -10,7 +10,7 @@ import struct
 import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -21,7 +21,7 @@ from cnnlib.engines.compiled.machine.mixers import MixerType
 from cnnlib.engines.compiled.machine.tiles import TileType
 from cnnlib.engines.compiled.machine.vectors import INLINED, INT64
 
-Kernel: TypeAlias = Callable[..., Any]
+type Kernel = Callable[..., Any]
 
 
 class Tile(NamedTuple):
@@ -137,5 +137,5 @@ def compiled(kernel: Kernel, kinds: tuple[Hashable, ...]) -> Any:
     signature = types.void(types.CPointer(types.int64))
     try:
         return numba.cfunc(signature, cache=True)(door)
-    except (RuntimeError, OSError):  # There is nowhere to keep a cache.
+    except RuntimeError, OSError:  # There is nowhere to keep a cache.
         return numba.cfunc(signature)(door)

@@ -7,7 +7,7 @@ Each function here that takes a `builder` writes LLVM instructions; it runs whil
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
@@ -23,9 +23,9 @@ from numba.extending import (
     type_callable,
 )
 
-Pointer: TypeAlias = Any
+type Pointer = Any
 """In a kernel, the address of an array's first number."""
-Vector: TypeAlias = Any
+type Vector = Any
 """In a kernel, as many numbers as fill a register."""
 
 

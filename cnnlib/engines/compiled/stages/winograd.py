@@ -16,7 +16,7 @@ import functools
 import math
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -232,7 +232,7 @@ class Winograd(Convolution):
                 self.mix(schedule, self.by_filters.T, share[:, some], out[:, some], add=part > 0)
 
 
-Blocks: TypeAlias = dict[int, Array]
+type Blocks = dict[int, Array]
 """Mixtures cut into blocks of channels, each under its first channel's number."""
 
 
