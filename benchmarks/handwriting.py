@@ -16,11 +16,11 @@ import numpy as np
 
 import cnnlib as cl
 from benchmarks.recording import clocked, median_seconds, record
+from cnnlib.apps.cost import multiply_adds
 from cnnlib.arrays import Array
-from cnnlib.cost import multiply_adds
 from cnnlib.data.handwriting import BlankError, Handwriting
 from cnnlib.data.images import to_picture
-from cnnlib.data.staging import TROUBLES, retrace, stage
+from cnnlib.data.synthetic import TROUBLES, retrace, stage
 
 PHOTOS = 100
 """Of each kind. Every other one is retraced with a fine pen."""

@@ -16,16 +16,16 @@ import numpy as np
 
 import cnnlib as cl
 from benchmarks.recording import clocked, median_seconds, record
-from cnnlib.cost import multiply_adds
+from cnnlib.apps.cost import multiply_adds
+from cnnlib.apps.recipes.fashion import plan_fashion
+from cnnlib.apps.recipes.options import Options
+from cnnlib.apps.recipes.photo_plan import COLOR, CROPS, PASTE, cut_out, plan_photos
+from cnnlib.apps.recipes.scratch import Plan, learn, untrained
 from cnnlib.data.augment import Chain
 from cnnlib.data.fashion import fashion_mnist
 from cnnlib.data.folders import list_folder
 from cnnlib.data.preprocessing import Photo
 from cnnlib.network import Network
-from cnnlib.recipes.fashion import plan_fashion
-from cnnlib.recipes.options import Options
-from cnnlib.recipes.photo_plan import COLOR, CROPS, PASTE, cut_out, plan_photos
-from cnnlib.recipes.scratch import Plan, learn, untrained
 
 WHITE_EPOCHS = 20
 FIXES = {

@@ -12,7 +12,7 @@ import cnnlib as cl
 from benchmarks.racing import race
 from benchmarks.recording import record
 from booktools.film import scene
-from cnnlib.cost import multiply_adds
+from cnnlib.apps.cost import multiply_adds
 from cnnlib.widgets.webcam.album import Album, jpeg
 from cnnlib.widgets.webcam.studio import Studio
 

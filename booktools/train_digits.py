@@ -7,7 +7,7 @@ import time
 import numpy as np
 
 import cnnlib as cl
-from cnnlib.classifier import SHIPPED, Classifier
+from cnnlib.apps.classifier import SHIPPED, Classifier
 from cnnlib.data import Dataset
 from cnnlib.data.handwriting import Handwriting, center, fit_box
 from cnnlib.data.handwriting.hands import Rewrite

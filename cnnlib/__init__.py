@@ -1,8 +1,9 @@
 """The finished code of the book Convolutional Networks from Scratch."""
 
 from cnnlib import data, models, pretrained, schedules
+from cnnlib.apps.classifier import Classifier, Prediction, load
+from cnnlib.apps.recipes import train
 from cnnlib.arrays import DataError
-from cnnlib.classifier import Classifier, Prediction, load
 from cnnlib.engines import Engine
 from cnnlib.evaluation import Evaluation
 from cnnlib.gradcheck import check_gradients
@@ -32,7 +33,6 @@ from cnnlib.network import Network, dense_network
 from cnnlib.novelty import Novelty
 from cnnlib.onnx_export import export_onnx
 from cnnlib.optimizers import SGD, Adadelta, AdaGrad, Adam, Optimizer, RMSProp
-from cnnlib.recipes import train
 from cnnlib.shapes import ShapeError
 from cnnlib.training.callbacks import Callback, StopAtLoss, StopEarly
 from cnnlib.training.checkpoints import load_checkpoint, save_checkpoint

@@ -2,6 +2,6 @@
 
 import sys
 
-from cnnlib.cli import main
+from cnnlib.apps.cli import main
 
 sys.exit(main())

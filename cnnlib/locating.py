@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cnnlib.apps.classifier import Classifier
 from cnnlib.arrays import Array, DataError, in_range
-from cnnlib.classifier import Classifier
 from cnnlib.data.dataset import as_inputs
 from cnnlib.data.images import Source, read_picture
 from cnnlib.data.preprocessing import Photo

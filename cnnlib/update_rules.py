@@ -99,3 +99,15 @@ def adam_rule(
     square += (1 - beta2) * (gradient * gradient - square)
     value -= learning_rate / correction1 * mean / (np.sqrt(square / correction2) + epsilon)
     return value, mean, square
+
+
+ELEMENTWISE = (
+    descent_rule,
+    momentum_rule,
+    nesterov_rule,
+    adagrad_rule,
+    rmsprop_rule,
+    adadelta_rule,
+    adam_rule,
+)
+"""The rules that an engine may compile. Any other might look at a whole array at once."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 import cnnlib as cl
-from cnnlib.classifier import Classifier
+from cnnlib.apps.classifier import Classifier
 from cnnlib.data.preprocessing import Photo
 from cnnlib.layers.pooling import GlobalAvgPool2D
 from cnnlib.novelty import Novelty

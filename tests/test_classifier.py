@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import cnnlib as cl
-from cnnlib.cost import multiply_adds, quickest_engine
+from cnnlib.apps.cost import multiply_adds, quickest_engine
 from tests.pictures import COLOURS, write_folder
 
 

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 import cnnlib as cl
-from cnnlib import cli
-from cnnlib.cli import main
+from cnnlib.apps import cli
+from cnnlib.apps.cli import main
 from cnnlib.data.shipped import FILES
 from tests.pictures import write_folder
 

@@ -11,10 +11,10 @@ from PIL import Image
 
 import cnnlib as cl
 from booktools.notebooks import ROOT
-from cnnlib import cli
+from cnnlib.apps import cli
+from cnnlib.apps.recipes.options import Options
 from cnnlib.data import fashion
 from cnnlib.data.shipped import FILES
-from cnnlib.recipes.options import Options
 from tests.pictures import write_folder
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,7 +40,7 @@ def desk(tmp_path, monkeypatch):
         shutil.copy(FILES / "iris.csv", f"{name}.csv")
     for module, name in [("recipes.mnist", "mnist"), ("data.sources", "mnist")]:
         monkeypatch.setattr(f"cnnlib.{module}.{name}", lambda: (train[:256], test[:32]))
-    monkeypatch.setattr("cnnlib.recipes.Options", lambda _, *others: Options(1, *others))
+    monkeypatch.setattr("cnnlib.apps.recipes.Options", lambda _, *others: Options(1, *others))
 
 
 def provide_downloads(text, request, monkeypatch):

@@ -13,14 +13,13 @@ ORDER = [
     {"engines"},
     {"layers"},
     {"network", "losses", "optimizers"},
-    {"models", "gradcheck", "pretrained", "cost", "novelty", "evaluation", "model_file"},
-    {"training", "onnx_export", "classifier_file"},
-    {"classifier"},
-    {"recipes", "locating"},
+    {"models", "gradcheck", "pretrained", "novelty", "evaluation", "model_file"},
+    {"training", "onnx_export"},
+    {"apps", "locating"},
     {"inspection"},
     {"basics"},
     {"plots", "timing"},  # timing draws in the plots' style, and some diagrams draw timings
-    {"widgets", "exercises", "cli"},
+    {"widgets", "exercises"},
     {"__main__"},
 ]
 LEVEL = {part: level for level, parts in enumerate(ORDER) for part in parts}
@@ -36,8 +35,8 @@ def imported_parts(path):
             for alias in node.names:
                 package, *rest = f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split(".")
                 if package == "cnnlib":
-                    # cnnlib's own names reach as high as the recipes.
-                    yield rest[0] if rest and rest[0] in LEVEL else "recipes"
+                    # cnnlib's own names reach as high as the applications.
+                    yield rest[0] if rest and rest[0] in LEVEL else "apps"
 
 
 @pytest.mark.parametrize("part", PARTS)

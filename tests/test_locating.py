@@ -6,7 +6,7 @@ from PIL import Image
 from scipy import ndimage
 
 import cnnlib as cl
-from cnnlib.classifier import Classifier
+from cnnlib.apps.classifier import Classifier
 from cnnlib.data.preprocessing import Photo
 from cnnlib.layers.pooling import GlobalAvgPool2D
 from cnnlib.layers.residual import Residual

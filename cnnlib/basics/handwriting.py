@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cnnlib.arrays import Array
-from cnnlib.data.marks import stroke_width
+from cnnlib.data.morphology import stroke_width
 
 
 def dilate(image: Array, radius: int) -> Array:

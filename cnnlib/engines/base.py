@@ -36,6 +36,8 @@ class Engine(ABC):
     name: str
     xp: ModuleType = np
     """The module that makes this engine's arrays."""
+    is_fast = False
+    """Whether it runs compiled kernels or a GPU, so that a recipe can afford a larger network."""
 
     def from_numpy(self, array: Array) -> Array:
         """Bring an array to where the engine computes. It may be the same array."""

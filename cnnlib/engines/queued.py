@@ -10,6 +10,8 @@ from cnnlib.engines.base import Engine
 class QueuedEngine(Engine):
     """An engine whose calls return before the work is done. Reading a result waits for it all."""
 
+    is_fast = True
+
     @abstractmethod
     def has_room_for(self, size: int) -> bool:
         """Say whether this many bytes can stay on the device, and leave plenty for training."""

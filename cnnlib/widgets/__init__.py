@@ -1,8 +1,8 @@
 """Explorers: widgets that work in a notebook and, with no kernel, on the book's web pages."""
 
-from cnnlib.widgets.applications import DrawingPad, TableForm, drawing_pad, table_form
 from cnnlib.widgets.convolution import ConvolutionGradients, Im2col, KernelEditor, Windows
 from cnnlib.widgets.explorer import Explorer
+from cnnlib.widgets.form import TableForm, table_form
 from cnnlib.widgets.inside import FeatureMaps, FilterHistory
 from cnnlib.widgets.learning import (
     Backpropagation,
@@ -12,6 +12,7 @@ from cnnlib.widgets.learning import (
     XorTraining,
 )
 from cnnlib.widgets.neurons import DecisionLine, LayerLoops
+from cnnlib.widgets.pad import DrawingPad, drawing_pad
 from cnnlib.widgets.threads import Tiles
 from cnnlib.widgets.webcam import webcam
 

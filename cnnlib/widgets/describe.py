@@ -1,17 +1,14 @@
-"""Turn networks, filters, photos and columns into what the front end reads."""
+"""Turn networks, filters and photos into what the front end reads."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cnnlib.apps.classifier import Classifier
 from cnnlib.arrays import whole_number
-from cnnlib.classifier import Classifier
 from cnnlib.data import Dataset
-from cnnlib.data.tables.columns import CategoryColumn, Column
 from cnnlib.network import Network
 from cnnlib.shapes import ShapeError
 from cnnlib.widgets.networks import FUNCTIONS, POOLS, describe_layers
@@ -52,16 +49,6 @@ def network(given: Network, dataset: Dataset) -> dict[str, Any]:
 def classifier(given: Classifier) -> dict[str, Any]:
     """Describe a finished model's layers and classes."""
     return {"layers": describe_layers(given.network.layers), "class_names": given.class_names}
-
-
-def column(given: Column) -> dict[str, Any]:
-    """Describe a table's column, with the entry that is `typical` of it."""
-    if isinstance(given, CategoryColumn):
-        return asdict(given) | {"typical": given.categories[int(np.argmax(given.shares))]}
-    places = max(0, 2 - math.floor(math.log10(given.spread)))
-    typical, low, high = (f"{round(x, places):.14g}" for x in (given.fill, given.low, given.high))
-    shown = {"typical": typical, "range": f"{low} to {high}".replace("-", "−")}
-    return asdict(given) | shown | {"reach": given.reach, "sizes": given.sizes}
 
 
 def history(filters: Mapping[int, ArrayLike], image: ArrayLike) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from cnnlib import classifier, data, models
+from cnnlib import data, models
+from cnnlib.apps import classifier
 from cnnlib.network import Network
 from cnnlib.widgets import describe
 

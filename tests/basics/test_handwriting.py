@@ -4,8 +4,8 @@ import pytest
 from cnnlib.basics.handwriting import bare_paper, dark_ink, dilate, embolden
 from cnnlib.data.handwriting import find_ink
 from cnnlib.data.handwriting.sketches import sketch
-from cnnlib.data.marks import close, spread, stroke_width
-from cnnlib.data.staging import stage
+from cnnlib.data.morphology import close, spread, stroke_width
+from cnnlib.data.synthetic import stage
 
 
 @pytest.mark.parametrize("radius", [0, 1, 4])

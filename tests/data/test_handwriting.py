@@ -5,12 +5,12 @@ import pytest
 from PIL import Image
 
 import cnnlib as cl
+from cnnlib.apps.classifier import SHIPPED
 from cnnlib.arrays import DataError
-from cnnlib.classifier import SHIPPED
 from cnnlib.data.handwriting import BlankError, Handwriting, center, fit_box, thicken
 from cnnlib.data.handwriting.sketches import sketch
-from cnnlib.data.marks import blur
-from cnnlib.data.staging import TROUBLES, enlarge, retrace, stage
+from cnnlib.data.morphology import blur
+from cnnlib.data.synthetic import TROUBLES, enlarge, retrace, stage
 
 prepare = Handwriting().prepare
 

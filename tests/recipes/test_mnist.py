@@ -3,9 +3,9 @@ import pytest
 
 import cnnlib as cl
 from booktools.train_digits import train_digits
+from cnnlib.apps.recipes import mnist
 from cnnlib.data.handwriting import Handwriting
 from cnnlib.data.handwriting.hands import Rewrite
-from cnnlib.recipes import mnist
 
 
 @pytest.fixture(scope="module")

@@ -5,13 +5,13 @@ import pytest
 from PIL import Image
 
 import cnnlib as cl
+from cnnlib.apps.recipes import fashion, photos
+from cnnlib.apps.recipes.options import Options
+from cnnlib.apps.recipes.photo_plan import choose_augmentation, choose_photo, plan_photos
+from cnnlib.apps.recipes.photos import balanced
+from cnnlib.apps.recipes.scratch import Plan, learn, untrained
 from cnnlib.data.folders import Survey
 from cnnlib.models import small_resnet
-from cnnlib.recipes import fashion, photos
-from cnnlib.recipes.options import Options
-from cnnlib.recipes.photo_plan import choose_augmentation, choose_photo, plan_photos
-from cnnlib.recipes.photos import balanced
-from cnnlib.recipes.scratch import Plan, learn, untrained
 
 
 def stripes(upright, rng, size=(16, 16)):
@@ -157,7 +157,7 @@ def test_fashion_learns_from_the_training_part_alone(monkeypatch):
     pixels = np.array([stripes(label, rng, (28, 28))[None, ..., 0] for label in labels])
     clothes = cl.data.Dataset.from_pixels(pixels, labels, fashion.CLASS_NAMES)
     monkeypatch.setattr(fashion, "fashion_mnist", lambda: (clothes, None))
-    monkeypatch.setattr("cnnlib.recipes.scratch.SETTLING_BATCHES", 20)
+    monkeypatch.setattr("cnnlib.apps.recipes.scratch.SETTLING_BATCHES", 20)
     model = train("fashion-mnist", epochs=6)
     assert np.mean(model.probabilities(clothes).argmax(axis=1) == labels) > 0.9
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from cnnlib.classifier import load
+from cnnlib.apps.classifier import load
+from cnnlib.apps.recipes.options import Options
+from cnnlib.apps.recipes.tables import train_table
 from cnnlib.data.shipped import FILES
 from cnnlib.data.tables import read_table
-from cnnlib.recipes.options import Options
-from cnnlib.recipes.tables import train_table
 
 
 def test_wine_is_learned_and_the_saved_model_reads_the_file(tmp_path, capsys):

@@ -4,7 +4,7 @@ from PIL import Image
 
 import cnnlib as cl
 from cnnlib import pretrained
-from cnnlib.recipes import least_squares, transfer
+from cnnlib.apps.recipes import least_squares, transfer
 from tests.pictures import write_folder
 
 

@@ -13,7 +13,7 @@ import cnnlib as cl
 from cnnlib import widgets
 from cnnlib.data.handwriting.sketches import sketch
 from cnnlib.data.preprocessing import Photo
-from cnnlib.data.staging import stage
+from cnnlib.data.synthetic import stage
 from tests.widgets.driver import OVERHANG, PHONE
 from tests.widgets.pad import SEVEN, Pad, encoded, own_reader
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from cnnlib.data.handwriting import LONGEST, BlankError, Handwriting
 from cnnlib.data.handwriting.sketches import sketch
-from cnnlib.data.staging import TROUBLES, stage
+from cnnlib.data.synthetic import TROUBLES, stage
 from cnnlib.widgets.settings import packed
 
 PREPARE = """({ arithmetic, handwriting }, channels) =>

@@ -9,7 +9,7 @@ import cnnlib as cl
 from cnnlib import widgets
 from cnnlib.data.tables import TableEncoding
 from cnnlib.data.tables.columns import NumberColumn
-from cnnlib.widgets import describe
+from cnnlib.widgets.form import describe_column
 from tests.widgets.driver import OVERHANG, PHONE
 from tests.widgets.form import MARKUP, TYPICAL, check, own_model, type_in
 
@@ -26,7 +26,7 @@ def test_numbers_are_read_as_cnnlib_reads_them(front_end, low, high):
     column = NumberColumn("x", (low + high) / 2, (high - low) / 4, high / 2, low, high)
     encoding = TableEncoding([column], "y", ["x", "y"])
     read = "({ columns }, column, texts) => texts.map((text) => columns.encode(column, text))"
-    for text, result in zip(TEXTS, front_end(read, describe.column(column), TEXTS), strict=True):
+    for text, result in zip(TEXTS, front_end(read, describe_column(column), TEXTS), strict=True):
         if "problem" in result:
             with pytest.raises(cl.DataError):
                 encoding.encode([{"x": text}])

@@ -9,7 +9,7 @@ from PIL import Image
 
 import cnnlib as cl
 from booktools.film import scene
-from cnnlib.classifier import load
+from cnnlib.apps.classifier import load
 from cnnlib.data.folders import list_folder
 from cnnlib.widgets import webcam
 from cnnlib.widgets.webcam import album

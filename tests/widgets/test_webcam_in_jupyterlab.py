@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from booktools import jupyterlab
 from booktools.film import HEIGHT, WIDTH, camera_options, scene
-from cnnlib.classifier import load
+from cnnlib.apps.classifier import load
 from tests.colors import color_model
 from tests.widgets.test_labs_in_jupyterlab import MARKUP, WAIT, Notebook, press
 

@@ -12,7 +12,7 @@ from cnnlib.arrays import Array, DataError
 from cnnlib.data.handwriting.pieces import cut_share, find_pieces, gather, main_piece
 from cnnlib.data.handwriting.ruling import remove_rules
 from cnnlib.data.images import FORMATS, Source, as_photo
-from cnnlib.data.marks import blur, close, crop, middle, resize, spread, stroke_width
+from cnnlib.data.morphology import blur, close, crop, middle, resize, spread, stroke_width
 from cnnlib.data.preprocessing import ImagePreprocessing
 from cnnlib.shapes import Shape
 

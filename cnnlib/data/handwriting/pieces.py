@@ -3,7 +3,7 @@
 import numpy as np
 
 from cnnlib.arrays import Array
-from cnnlib.data.marks import middle, spread
+from cnnlib.data.morphology import middle, spread
 
 
 def find_pieces(marked: Array) -> Array:

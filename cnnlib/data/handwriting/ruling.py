@@ -4,7 +4,7 @@ import numpy as np
 
 from cnnlib.arrays import Array
 from cnnlib.data.handwriting.pieces import main_piece
-from cnnlib.data.marks import close, spread
+from cnnlib.data.morphology import close, spread
 
 SLOPES = np.arange(-40, 41) / 100
 """The tilts that are tried: up to 22° either way."""

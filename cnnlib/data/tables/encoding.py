@@ -114,7 +114,14 @@ class TableEncoding(Preprocessing):
         """Make inputs of every row of a file. Columns are matched by name; others are ignored."""
         return self.read_rows(path, None, say).inputs
 
-    def read_rows(self, path: str | Path, on_error: Say | None = None, say: Say = quiet) -> Rows:
+    def read_rows(
+        self,
+        path: str | Path,
+        on_error: Say | None = None,
+        say: Say = quiet,
+        *,
+        encoding: str | None = None,
+    ) -> Rows:
         """Like `read`, but `on_error` is told of each row at fault, and the rest are still done."""
         sheet, positions = match_columns(path, self.columns, self.label, self.layout, say)
         every = np.union1d(sheet.lines, list(sheet.faults))
@@ -129,6 +136,8 @@ class TableEncoding(Preprocessing):
         class_names: Sequence[str] = (),
         on_error: Say | None = None,
         say: Say = quiet,
+        *,
+        encoding: str | None = None,
     ) -> tuple[Array, list[str]]:
         """Return the inputs and labels of the rows that have a label.
 

@@ -22,6 +22,7 @@ class CompiledEngine(Im2colEngine):
     """
 
     name = "numba"
+    is_fast = True
 
     def __init__(self, threads: int | None = None) -> None:
         super().__init__()
@@ -57,7 +58,7 @@ class CompiledEngine(Im2colEngine):
         settings: Sequence[float],
     ) -> None:
         # A rule from elsewhere may look at the whole array, so it cannot be run a vector at a time.
-        ours = getattr(rule, "__module__", None) == update_rules.__name__
+        ours = rule in update_rules.ELEMENTWISE
         if not (ours and value.dtype.char in "fd" and alike(value, (gradient, *memory))):
             super().update(rule, value, gradient, memory, settings)
             return

@@ -80,7 +80,7 @@ class CudaEngine(CupyEngine):
         settings: Any,
     ) -> None:
         arrays = [value, *memory]
-        ours = getattr(rule, "__module__", None) == update_rules.__name__
+        ours = rule in update_rules.ELEMENTWISE
         if ours and all(array.flags.c_contiguous for array in arrays):
             kernel = self.kernels.update(rule, len(memory), len(settings))
             # The kernel takes two memories. Those that the rule lacks are never touched.

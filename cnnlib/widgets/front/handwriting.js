@@ -1,5 +1,5 @@
 // cnnlib/data/handwriting, step for step. The reasons are given there, and tests hold the two
-// together. A colour image is a list of channels, each an image as in marks.js. Null stands for
+// together. A colour image is a list of channels, each an image as in morphology.js. Null stands for
 // BlankError.
 
 import { argmax, clamp, dot, mean, range, sum, table } from "./arithmetic.js";
@@ -20,7 +20,7 @@ import {
   rim,
   spread,
   strokeWidth,
-} from "./marks.js";
+} from "./morphology.js";
 import { cutShare, findPieces, gather, mainPiece } from "./pieces.js";
 import { removeRules } from "./ruling.js";
 

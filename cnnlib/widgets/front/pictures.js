@@ -1,6 +1,6 @@
 // A reader's picture, read as `cnnlib.data.read_image` reads it: upright, and laid over white.
 
-import { imageOf, mapped } from "./marks.js";
+import { imageOf, mapped } from "./morphology.js";
 
 const MOST_BYTES = 100e6;
 

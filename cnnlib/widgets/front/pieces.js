@@ -2,7 +2,7 @@
 // many of those are `cut` by the picture's edge or lie on its `free` outline.
 
 import { argmax, sum } from "./arithmetic.js";
-import { boxAround, middle } from "./marks.js";
+import { boxAround, middle } from "./morphology.js";
 
 /** Find the connected pieces of what is over `threshold`, in reading order. */
 export function findPieces({ height, width, data }, threshold) {

@@ -11,7 +11,7 @@ import {
   peak,
   spread,
   transposed,
-} from "./marks.js";
+} from "./morphology.js";
 import { mainPiece } from "./pieces.js";
 
 const SLOPES = range(81).map((i) => (i - 40) / 100);

@@ -12,8 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from cnnlib.apps.classifier import Classifier, load
 from cnnlib.arrays import DataError
-from cnnlib.classifier import Classifier, load
 from cnnlib.text import listed
 from cnnlib.widgets.webcam.album import Album
 

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from cnnlib.apps.classifier import Classifier
+from cnnlib.apps.cost import quickest_engine
 from cnnlib.arrays import DataError
-from cnnlib.classifier import Classifier
-from cnnlib.cost import quickest_engine
 from cnnlib.locating import Follower, Locator
 from cnnlib.text import explain
 from cnnlib.widgets.webcam.album import Album, Shot

@@ -13,8 +13,8 @@ from typing import Any
 import anywidget
 import traitlets
 
+from cnnlib.apps.classifier import Classifier, load
 from cnnlib.arrays import whole_number
-from cnnlib.classifier import Classifier, load
 from cnnlib.data.images import MOST_PIXELS
 from cnnlib.text import explain
 from cnnlib.widgets import scripts

@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from cnnlib.data.handwriting.pieces import find_pieces, gather
-from cnnlib.data.marks import blur, close, resize, spread, stroke_width
+from cnnlib.data.morphology import blur, close, resize, spread, stroke_width
 
 IMAGE = np.random.default_rng(0).random((2, 17, 23))
 

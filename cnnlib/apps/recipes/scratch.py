@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cnnlib.apps.cost import multiply_adds
+from cnnlib.apps.recipes.options import Options
 from cnnlib.arrays import Array
-from cnnlib.cost import multiply_adds
 from cnnlib.data.augment import Augmentation
 from cnnlib.data.dataset import Dataset
 from cnnlib.engines import get_engine
@@ -14,7 +15,6 @@ from cnnlib.losses import SoftmaxCrossEntropy
 from cnnlib.models import small_resnet
 from cnnlib.network import Network
 from cnnlib.optimizers import SGD
-from cnnlib.recipes.options import Options
 from cnnlib.schedules import LinearDecay
 from cnnlib.training.history import History
 from cnnlib.training.trainer import Trainer
@@ -41,7 +41,7 @@ class Plan:
 
 def is_quick(options: Options) -> bool:
     """Say whether a long run would be compiled. If not, a plan must ask for much less."""
-    return get_engine(options.engine_for(math.inf)).name not in ("numpy", "python")
+    return get_engine(options.engine_for(math.inf)).is_fast
 
 
 def untrained(plan: Plan, dataset: Dataset, options: Options) -> Network:

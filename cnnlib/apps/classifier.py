@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cnnlib.apps.batches import read_files
+from cnnlib.apps.classifier_file import export, pack, unpack
+from cnnlib.apps.cost import multiply_adds, quickest_engine
+from cnnlib.apps.sources import read_source
 from cnnlib.arrays import Array, DataError
-from cnnlib.classifier_file import pack, unpack
-from cnnlib.cost import multiply_adds, quickest_engine
 from cnnlib.data import Dataset
 from cnnlib.data.images import Source
 from cnnlib.data.preprocessing import Preprocessing
 from cnnlib.data.shipped import FILES
-from cnnlib.data.sources import read_files, read_source
 from cnnlib.engines import Engine
 from cnnlib.evaluation import Evaluation
 from cnnlib.layers.activations import softmax
@@ -22,7 +23,6 @@ from cnnlib.model_file import ModelFileError, read_model, write_model
 from cnnlib.model_file.errors import FilePath
 from cnnlib.network import Network
 from cnnlib.novelty import Novelty
-from cnnlib.onnx_export import export_onnx
 from cnnlib.shapes import ShapeError
 from cnnlib.text import Say, listed, remark
 
@@ -112,32 +112,42 @@ class Classifier:
             answers.append(Prediction(None if unknown else guess, row[best], guess, shares))
         return answers
 
-    def predict(self, *files: Source, on_error: Say | None = None) -> list[Prediction]:
+    def predict(
+        self, *files: Source, on_error: Say | None = None, encoding: str | None = None
+    ) -> list[Prediction]:
         """Answer for each picture, each picture in a folder, or each row of a table.
 
         What cannot be read raises `DataError` or `OSError`. Given `on_error`, such as `print`,
-        that gets a line about it instead, and the rest are still done.
+        that gets a line about it instead, and the rest are still done. `encoding` names a
+        table's code page, where that cannot be told.
         """
-        return list(self.predict_each(files, on_error))
+        return list(self.predict_each(files, on_error, encoding=encoding))
 
     def predict_each(
-        self, files: Sequence[Source], on_error: Say | None = None
+        self, files: Sequence[Source], on_error: Say | None = None, *, encoding: str | None = None
     ) -> Iterator[Prediction]:
         """Yield the answers of `predict` as they come."""
-        count, batches = read_files(files, self.preprocessing, on_error)
+        count, batches = read_files(files, self.preprocessing, on_error, encoding)
         self._suit_engine(count)
         for batch in batches:
             for answer, file, row in zip(self.classify(batch.inputs), batch.files, batch.rows):
                 yield replace(answer, file=file, row=row)
 
     def evaluate(
-        self, source: FilePath, *, label: str | None = None, on_error: Say | None = remark
+        self,
+        source: FilePath,
+        *,
+        label: str | None = None,
+        on_error: Say | None = remark,
+        encoding: str | None = None,
     ) -> Evaluation:
         """Score a table, a folder of class folders, or the test set of "mnist" or "fashion-mnist".
 
         Classes are matched by name. What cannot be read is named to `on_error`, and left out.
         """
-        count, parts = read_source(source, self.preprocessing, self.class_names, label, on_error)
+        count, parts = read_source(
+            source, self.preprocessing, self.class_names, label, on_error, encoding
+        )
         self._suit_engine(count)
         truths, guesses, refusals = list[str](), [], []
         for inputs, names in parts:
@@ -154,13 +164,8 @@ class Classifier:
         write_model(path, self.network, *pack(self.class_names, self.preprocessing, self.novelty))
 
     def export_onnx(self, path: FilePath) -> None:
-        """Write the network for ONNX Runtime, with the class names and preprocessing as notes.
-
-        The graph goes from finished inputs to scores, and does not answer "none of these".
-        """
-        details, _ = pack(self.class_names, self.preprocessing, None)
-        del details["novelty"]
-        export_onnx(self.network, path, details)
+        """Write the model for ONNX Runtime, with the class names and preprocessing as notes."""
+        export(path, self.network, self.class_names, self.preprocessing, self.novelty)
 
     def __repr__(self) -> str:
         weights = f"{self.network.parameter_count:,} parameters"

@@ -1,7 +1,8 @@
 """The recipe for MNIST."""
 
-from cnnlib.classifier import Classifier
-from cnnlib.cost import multiply_adds
+from cnnlib.apps.classifier import Classifier
+from cnnlib.apps.cost import multiply_adds
+from cnnlib.apps.recipes.options import Options
 from cnnlib.data.handwriting import Handwriting
 from cnnlib.data.handwriting.hands import Rewrite
 from cnnlib.data.shipped import mnist
@@ -11,7 +12,6 @@ from cnnlib.losses import SoftmaxCrossEntropy
 from cnnlib.models import block
 from cnnlib.network import Network
 from cnnlib.optimizers import Adam
-from cnnlib.recipes.options import Options
 from cnnlib.schedules import LinearDecay
 from cnnlib.training.trainer import Trainer
 

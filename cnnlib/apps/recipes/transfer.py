@@ -10,13 +10,20 @@ from dataclasses import replace
 import numpy as np
 
 from cnnlib import pretrained
+from cnnlib.apps.classifier import Classifier
+from cnnlib.apps.cost import multiply_adds
+from cnnlib.apps.recipes.least_squares import fit_head
+from cnnlib.apps.recipes.options import Options
+from cnnlib.apps.recipes.photo_plan import (
+    choose_augmentation,
+    choose_photo,
+    choose_photo_for_resnet,
+)
+from cnnlib.apps.sources import read_folder
 from cnnlib.arrays import Array
-from cnnlib.classifier import Classifier
-from cnnlib.cost import multiply_adds
 from cnnlib.data.augment import Augmentation
 from cnnlib.data.folders import Folder, require_classes
 from cnnlib.data.preprocessing import Photo
-from cnnlib.data.sources import read_folder
 from cnnlib.layers.base import Layer
 from cnnlib.layers.dense import Dense
 from cnnlib.layers.normalization import Standardize
@@ -25,9 +32,6 @@ from cnnlib.layers.residual import Concatenate
 from cnnlib.network import Network
 from cnnlib.novelty import Novelty
 from cnnlib.pretrained import HEAD, STAGES
-from cnnlib.recipes.least_squares import fit_head
-from cnnlib.recipes.options import Options
-from cnnlib.recipes.photo_plan import choose_augmentation, choose_photo
 from cnnlib.text import quiet, remark
 from cnnlib.training.progress import counter
 
@@ -43,7 +47,7 @@ def train_transfer(folder: Folder, options: Options) -> Classifier:
     An epoch is one view of every photo. The first is the photo itself.
     """
     survey = folder.survey()
-    photo = Photo(choose_side(min(survey.height, survey.width), len(folder)))
+    photo = choose_photo_for_resnet(survey, len(folder))
     views = options.epochs or min(MOST_VIEWS, math.ceil(VIEWS_IN_ALL / len(folder)))
     borrowed = pretrained.resnet18(size=photo.size)
     engine = options.engine_for(views * len(folder) * multiply_adds(borrowed))
@@ -76,12 +80,6 @@ def train_transfer(folder: Folder, options: Options) -> Classifier:
     state |= {f"{len(layers) - 1}.weight": head.weight, f"{len(layers) - 1}.bias": head.bias}
     network = Network(layers, photo.input_shape, engine, options.seed, state=state)
     return Classifier(network, names, photo, Novelty.fit(features[0], labels, seed=options.seed))
-
-
-def choose_side(shorter: int, count: int) -> int:
-    """Enlarge small pictures, since ResNet-18 shrinks them 32 times, and spend less on many."""
-    most = 288 if count <= 3000 else 224
-    return int(np.clip(32 * round(2 * shorter / 32), 160, most))
 
 
 def three_stages(resnet: Network) -> tuple[list[Layer], dict[str, Array]]:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from cnnlib.apps.cost import quickest_engine
 from cnnlib.arrays import whole_number
-from cnnlib.cost import quickest_engine
 from cnnlib.engines import Engine, get_engine
 from cnnlib.text import remark
 

@@ -6,7 +6,10 @@ from typing import Any
 from cnnlib.arrays import Array, DataError
 from cnnlib.data import Handwriting, Photo, TableEncoding
 from cnnlib.data.preprocessing import Preprocessing
+from cnnlib.model_file.errors import FilePath
+from cnnlib.network import Network
 from cnnlib.novelty import Novelty
+from cnnlib.onnx_export import export_onnx
 
 PREPROCESSING: dict[str, type[Preprocessing]] = {
     known.kind: known for known in (Photo, Handwriting, TableEncoding)
@@ -59,3 +62,16 @@ def unpack(
         case _:
             raise DataError('Its "none of these" lacks a threshold or the training features.')
     return names, preprocessing, novelty
+
+
+def export(
+    path: FilePath,
+    network: Network,
+    class_names: list[str],
+    preprocessing: Preprocessing | None,
+    novelty: Novelty | None,
+) -> None:
+    """Write a classifier as an ONNX file."""
+    details, _ = pack(class_names, preprocessing, None)
+    del details["novelty"]
+    export_onnx(network, path, details)

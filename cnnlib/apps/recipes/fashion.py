@@ -1,11 +1,11 @@
 """The recipe for Fashion-MNIST."""
 
-from cnnlib.classifier import Classifier
+from cnnlib.apps.classifier import Classifier
+from cnnlib.apps.recipes.options import Options
+from cnnlib.apps.recipes.scratch import Plan, is_quick, learn, untrained
 from cnnlib.data.augment import Chain, Erase, Warp
 from cnnlib.data.fashion import CLASS_NAMES, fashion_mnist
 from cnnlib.data.preprocessing import Photo
-from cnnlib.recipes.options import Options
-from cnnlib.recipes.scratch import Plan, is_quick, learn, untrained
 
 LONG = 20
 """From this many epochs, there is time to fit a deeper network to more varied pictures."""

@@ -8,16 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from cnnlib.apps.cost import multiply_adds
+from cnnlib.apps.recipes.scratch import Plan
 from cnnlib.arrays import Array
-from cnnlib.cost import multiply_adds
 from cnnlib.data.augment import Augmentation, Chain, Recolour, Warp
 from cnnlib.data.backgrounds import Paste, key_out
 from cnnlib.data.dataset import Dataset
 from cnnlib.data.folders import Survey
-from cnnlib.data.looks import face_one_way, names_forbid_flips, subject_of
+from cnnlib.data.invariances import face_one_way, names_forbid_flips, subject_of
 from cnnlib.data.preprocessing import Photo
 from cnnlib.models import small_resnet
-from cnnlib.recipes.scratch import Plan
 
 WORK = 8e12
 """The multiply-adds, going forward, that a compiled engine may spend on up to 5,000 photos."""
@@ -39,6 +39,12 @@ def choose_photo(survey: Survey, count: int, quick: bool) -> Photo:
     unit = 16 if side > SMALL else 8
     height, width = (unit * round(length / unit) for length in (side / stretch, side * stretch))
     return Photo((height, width), survey.grey)
+
+
+def choose_photo_for_resnet(survey: Survey, count: int) -> Photo:
+    """Enlarge small pictures, since ResNet-18 shrinks them 32 times, and spend less on many."""
+    shorter, most = min(survey.height, survey.width), 288 if count <= 3000 else 224
+    return Photo(int(np.clip(32 * round(2 * shorter / 32), 160, most)))
 
 
 def side_of(dataset: Dataset) -> float:

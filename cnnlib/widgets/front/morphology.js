@@ -1,4 +1,4 @@
-// cnnlib/data/marks.py, and the NumPy that it rests on, for one channel at a time.
+// cnnlib/data/morphology.py, and the NumPy that it rests on, for one channel at a time.
 // An image is {height, width, data}, with its pixels row by row in a Float32Array.
 
 import { clamp, range } from "./arithmetic.js";

@@ -3,16 +3,15 @@
 import argparse
 import io
 import json
-import mimetypes
 import os
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from cnnlib.classifier import Prediction, load
+from cnnlib.apps.classifier import Prediction, load
+from cnnlib.apps.recipes import PRETRAINED, train
 from cnnlib.engines import ENGINES
 from cnnlib.model_file import check_writable
-from cnnlib.recipes import PRETRAINED, train
 from cnnlib.text import explain, listed, remark
 
 MISTAKES = (ValueError, OSError, ImportError, MemoryError, FloatingPointError, RuntimeError)
@@ -66,26 +65,16 @@ def parser() -> Parser:
         command.add_argument(
             "--engine", type=str.lower, choices=ENGINES, help="default: the quickest on the CPU"
         )
+        command.add_argument("--encoding", metavar="NAME", help="a table's code page, as cp1251")
     return top
-
-
-def check_out(out: str, given: str) -> None:
-    """Refuse, before any work, to write where we cannot, or over the user's data."""
-    check_writable(out)
-    kinds = mimetypes.MimeTypes()  # Python's own list. To Windows, a .csv may be no text.
-    kinds.add_type("text/markdown", ".md")
-    kind = kinds.guess_type(out, strict=False)[0] or ""
-    if not os.path.exists(out):
-        return
-    is_given = os.path.exists(given) and os.path.samefile(out, given)
-    if is_given or kind.startswith(("image/", "text/")):
-        raise ValueError(f"--out would write over {out}. Choose another name.")
 
 
 def run_train(given: argparse.Namespace) -> int:
     """Train and save."""
-    check_out(given.out, given.source)
-    options = {name: vars(given)[name] for name in ("epochs", "seed", "engine", "label")}
+    check_writable(given.out)
+    options = {
+        name: vars(given)[name] for name in ("epochs", "seed", "engine", "label", "encoding")
+    }
     model = train(given.source, pretrained=given.pretrained, **options)
     model.save(given.out)
     print(f"Saved {given.out}, which knows {listed(model.class_names, most=12)}.")
@@ -94,7 +83,9 @@ def run_train(given: argparse.Namespace) -> int:
 
 def run_evaluate(given: argparse.Namespace) -> int:
     """Print a model's scores."""
-    scores = load(given.model, given.engine).evaluate(given.source, label=given.label)
+    scores = load(given.model, given.engine).evaluate(
+        given.source, label=given.label, encoding=given.encoding
+    )
     if scores.unknown:
         remark(f"Not scored, as the model has no such class: {listed(list(scores.unknown))}.")
     print(json.dumps(scores.as_json()) if given.json else scores)
@@ -109,14 +100,15 @@ def run_predict(given: argparse.Namespace) -> int:
         faults.append(fault)
         remark(f"cnnlib: {fault}")
 
-    for answer in load(given.model, given.engine).predict_each(given.files, report):
+    for answer in load(given.model, given.engine).predict_each(
+        given.files, report, encoding=given.encoding
+    ):
         print(as_json(answer) if given.json else as_text(answer))
     return 1 if faults else 0
 
 
 def run_export(given: argparse.Namespace) -> int:
     """Write an ONNX file."""
-    check_out(given.out, given.model)
     load(given.model).export_onnx(given.out)
     print(f"Saved {given.out}.")
     return 0

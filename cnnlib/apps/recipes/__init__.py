@@ -2,11 +2,11 @@
 
 import os
 
-from cnnlib.classifier import Classifier
+from cnnlib.apps.classifier import Classifier
+from cnnlib.apps.recipes.options import Options
+from cnnlib.apps.sources import kind_of
 from cnnlib.data.folders import list_folder, require_classes
-from cnnlib.data.sources import kind_of
 from cnnlib.engines import Engine
-from cnnlib.recipes.options import Options
 
 PRETRAINED = ("resnet18",)
 
@@ -20,10 +20,11 @@ def train(
     label: str | None = None,
     pretrained: str | None = None,
     progress: bool = True,
+    encoding: str | None = None,
 ) -> Classifier:
     """Train a classifier on "mnist", "fashion-mnist", a folder of class folders, or a table.
 
-    `label` names a table's column of classes, which is otherwise the last. For a folder,
+    `label` names a table's column of classes, and `encoding` its code page. For a folder,
     `pretrained="resnet18"` starts from that network. Whatever is not given is chosen to suit.
     """
     options, kind = Options(epochs, seed, engine, progress), kind_of(source, label)
@@ -32,23 +33,23 @@ def train(
     if pretrained is not None and pretrained.lower() not in PRETRAINED:
         raise ValueError(f"There is no pretrained {pretrained!r}. Use {', '.join(PRETRAINED)}.")
     if kind == "mnist":
-        from cnnlib.recipes.mnist import train_mnist
+        from cnnlib.apps.recipes.mnist import train_mnist
 
         return train_mnist(options)
     if kind == "fashion-mnist":
-        from cnnlib.recipes.fashion import train_fashion
+        from cnnlib.apps.recipes.fashion import train_fashion
 
         return train_fashion(options)
     if kind == "table":
-        from cnnlib.recipes.tables import train_table
+        from cnnlib.apps.recipes.tables import train_table
 
-        return train_table(source, label, options)
+        return train_table(source, label, options, encoding)
     folder = list_folder(source)
     require_classes(folder, folder.class_names)
     if pretrained is None:
-        from cnnlib.recipes.photos import train_photos
+        from cnnlib.apps.recipes.photos import train_photos
 
         return train_photos(folder, options)
-    from cnnlib.recipes.transfer import train_transfer
+    from cnnlib.apps.recipes.transfer import train_transfer
 
     return train_transfer(folder, options)

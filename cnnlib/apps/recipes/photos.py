@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from cnnlib.apps.classifier import Classifier
+from cnnlib.apps.recipes.options import Options
+from cnnlib.apps.recipes.photo_plan import COLOR, choose_augmentation, choose_photo, plan_photos
+from cnnlib.apps.recipes.scratch import is_quick, learn, untrained
 from cnnlib.arrays import Array
-from cnnlib.classifier import Classifier
 from cnnlib.data.dataset import Dataset
 from cnnlib.data.folders import Folder, require_classes
 from cnnlib.data.groups import choose_groups, find_groups, thumbnails
 from cnnlib.network import Network
 from cnnlib.novelty import Novelty
-from cnnlib.recipes.options import Options
-from cnnlib.recipes.photo_plan import COLOR, choose_augmentation, choose_photo, plan_photos
-from cnnlib.recipes.scratch import is_quick, learn, untrained
 
 HELD_OUT, MOST_HELD_OUT = 0.2, 500
 SPARE = 0.03

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from cnnlib.arrays import Array
-from cnnlib.data.marks import blur, crop, spread
+from cnnlib.data.morphology import blur, crop, spread
 
 TROUBLES = (
     "light ink",

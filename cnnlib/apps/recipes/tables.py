@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from cnnlib.classifier import Classifier
+from cnnlib.apps.classifier import Classifier
+from cnnlib.apps.recipes.options import Options
 from cnnlib.data.dataset import Dataset
 from cnnlib.data.tables import TableEncoding, read_table
 from cnnlib.layers.activations import ReLU
@@ -15,7 +16,6 @@ from cnnlib.layers.dropout import Dropout
 from cnnlib.losses import SoftmaxCrossEntropy
 from cnnlib.network import Network
 from cnnlib.optimizers import Adam
-from cnnlib.recipes.options import Options
 from cnnlib.schedules import CosineDecay
 from cnnlib.training.callbacks import StopEarly
 from cnnlib.training.trainer import Trainer
@@ -28,7 +28,10 @@ STEADY = 200
 
 
 def train_table(
-    path: str | os.PathLike[str], label: str | int | None, options: Options
+    path: str | os.PathLike[str],
+    label: str | int | None,
+    options: Options,
+    code_page: str | None = None,
 ) -> Classifier:
     """Train on a table's file. The label is its last column, unless named or numbered."""
     table = read_table(Path(path), label, say=options.say)

@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from cnnlib.data import Dataset, mnist
-from cnnlib.data.looks import face_one_way, names_forbid_flips, subject_of
+from cnnlib.data.invariances import face_one_way, names_forbid_flips, subject_of
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,1 @@
+"""Finished tools on the library: the command line, the classifier, and recipes that train one."""
