@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from cnnlib.arrays import Array, as_finite, as_numbers, whole_number
 from cnnlib.data import Dataset
 from cnnlib.engines import Engine, Step, get_engine
-from cnnlib.layers.activations import ReLU
+from cnnlib.layers.activations import ReLU, Softmax
 from cnnlib.layers.base import Context, Layer, Parameter, arrays_of
 from cnnlib.layers.dense import Dense, Flatten
 from cnnlib.layers.sequential import Sequential
@@ -203,6 +203,14 @@ class Network:
         shape = self.layers[positions[0]].input_shape if input_shape is None else input_shape
         layers = self._blueprint[start:stop]
         return Network(layers, shape, engine or self.engine, self.seed, self.dtype, state=state)
+
+    @property
+    def ends_in_softmax(self) -> bool:
+        """Whether the outputs are probabilities already, and not scores."""
+        last = self.layers[-1]
+        while isinstance(last, Sequential):
+            last = last.layers[-1]
+        return isinstance(last, Softmax)
 
     @property
     def parameter_count(self) -> int:

@@ -21,12 +21,22 @@ from cnnlib.model_file.atomic import write_atomically
 from cnnlib.model_file.container import MOST_BYTES, as_json, check_json, check_numbers
 from cnnlib.model_file.errors import FilePath, at_most, explained
 from cnnlib.network import Network
+from cnnlib.shapes import Shape
 
 # What onnx 1.12 wrote. Left to itself, onnx stamps its newest, which runtimes lag behind.
 OPSET, IR_VERSION = 17, 8
 
+type More = Callable[[Graph, str], Mapping[str, tuple[str, DTypeLike]]]
+"""Given the last layer's input, add nodes and name further outputs, of one value an example."""
 
-def export_onnx(network: Network, path: FilePath, details: Mapping[str, Any] | None = None) -> None:
+
+def export_onnx(
+    network: Network,
+    path: FilePath,
+    details: Mapping[str, Any] | None = None,
+    *,
+    more: More | None = None,
+) -> None:
     """Write a graph that computes `network.predict`, in float32, for a batch of any size.
 
     Its input is named "inputs" and its output "outputs". Each entry of `details` goes into the
@@ -41,14 +51,17 @@ def export_onnx(network: Network, path: FilePath, details: Mapping[str, Any] | N
     with explained("export", path):
         check_json(dict(details or {}), "details")
         graph = Graph(onnx)
-        last = graph.layer(network.body, "inputs")
-        graph.nodes.append(onnx.helper.make_node("Identity", [last], ["outputs"]))
-        ends = [
-            [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["batch", *shape])]
-            for name, shape in (("inputs", network.input_shape), ("outputs", network.output_shape))
+        features = "inputs"
+        for layer in network.layers[:-1]:
+            features = graph.layer(layer, features)
+        outputs = [
+            graph.output("outputs", graph.layer(network.layers[-1], features), network.output_shape)
         ]
+        for name, (value, dtype) in (more(graph, features) if more else {}).items():
+            outputs.append(graph.output(name, value, (), dtype))
+        inputs = [graph.declare("inputs", network.input_shape)]
         model = onnx.helper.make_model(
-            onnx.helper.make_graph(graph.nodes, "network", ends[0], ends[1], graph.constants),
+            onnx.helper.make_graph(graph.nodes, "network", inputs, outputs, graph.constants),
             opset_imports=[onnx.helper.make_opsetid("", OPSET)],
             ir_version=IR_VERSION,
             producer_name="cnnlib",
@@ -58,7 +71,7 @@ def export_onnx(network: Network, path: FilePath, details: Mapping[str, Any] | N
 
 
 class Graph:
-    """ONNX nodes in the making. Each method returns the name of the value that it adds."""
+    """ONNX nodes in the making. A value goes by its name."""
 
     def __init__(self, onnx: ModuleType) -> None:
         self.onnx, self.size = onnx, 0
@@ -74,6 +87,16 @@ class Graph:
         name = f"{operator}_{len(self.nodes)}"
         self.nodes.append(self.onnx.helper.make_node(operator, inputs, [name], name, **attributes))
         return name
+
+    def declare(self, name: str, shape: Shape, dtype: DTypeLike = np.float32) -> Any:
+        """Describe an input or output, for a batch of any size."""
+        element = self.onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        return self.onnx.helper.make_tensor_value_info(name, element, ["batch", *shape])
+
+    def output(self, name: str, x: str, shape: Shape, dtype: DTypeLike = np.float32) -> Any:
+        """Give the value x a name, and describe it."""
+        self.nodes.append(self.onnx.helper.make_node("Identity", [x], [name]))
+        return self.declare(name, shape, dtype)
 
     def constant(self, value: ArrayLike, dtype: DTypeLike = np.float32, name: str = "value") -> str:
         """Store an array in the file."""

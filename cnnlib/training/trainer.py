@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from cnnlib.arrays import Array, whole_number
 from cnnlib.data import Dataset
 from cnnlib.data.augment import Augmentation
-from cnnlib.layers.activations import Softmax
 from cnnlib.losses import ClassLoss, Loss, SoftmaxCrossEntropy
 from cnnlib.model_file.errors import FilePath
 from cnnlib.network import Network
@@ -45,7 +44,7 @@ class Trainer:
                 "A Trainer takes a network, a loss and an optimiser, as in Trainer(net, "
                 f"SoftmaxCrossEntropy(), SGD(0.01)), but gets {loss!r} and {optimizer!r}."
             )
-        if isinstance(loss, SoftmaxCrossEntropy) and isinstance(network.layers[-1], Softmax):
+        if isinstance(loss, SoftmaxCrossEntropy) and network.ends_in_softmax:
             raise ValueError(
                 "SoftmaxCrossEntropy applies softmax itself, and twice would stunt learning. "
                 "Remove the last Softmax(); for probabilities, use softmax(net.predict(inputs))."
