@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 type Source = str | os.PathLike[str] | IO[bytes]
 
-FORMATS = ["JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "PPM"]
+FORMATS = ["JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF", "PPM"]
 MOST_PIXELS = 120_000_000
 """A phone's photos have 12 to 50 million, or 108 million at some cameras' full resolution."""
 
@@ -65,13 +65,13 @@ def read_picture(path: Source, enough: int | None = None) -> Picture:
 def _decoded(file: IO[bytes], name: str, enough: int | None) -> Picture:
     """Check a picture's size, and only then decode it and turn it upright."""
     from PIL import Image, UnidentifiedImageError
+    from pillow_heif import register_heif_opener
 
-    Image.init()
-    formats = [kind for kind in FORMATS if kind in Image.OPEN]
+    register_heif_opener()
     try:
         # Pillow warns at a lower limit than ours, and of flaws in notes that we have no use for.
         with warnings.catch_warnings(action="ignore"):
-            picture = Image.open(file, formats=formats)
+            picture = Image.open(file, formats=FORMATS)
             if picture.width * picture.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             if enough is not None:
@@ -84,11 +84,11 @@ def _decoded(file: IO[bytes], name: str, enough: int | None) -> Picture:
         ) from None
     except UnidentifiedImageError:
         raise DataError(
-            f"{name} is not a picture in one of these formats: {', '.join(formats)}. "
-            "If it is in another, such as an iPhone's HEIC, export it as JPEG."
+            f"{name} is not a picture in one of these formats: {', '.join(FORMATS)}. "
+            "If it is in another, export it as JPEG."
         ) from None
-    except (OSError, SyntaxError, ValueError) as error:
-        raise DataError(f"{name} is damaged or cut short: {error}.") from error
+    except (OSError, EOFError, RuntimeError, SyntaxError, ValueError) as error:
+        raise DataError(f"{name} is damaged or cut short: {str(error).strip()}.") from error
     return picture
 
 

@@ -93,6 +93,20 @@ def test_a_turned_photo_comes_out_upright(orientation, kind):
     np.testing.assert_allclose(upright, PIXELS, atol=5)
 
 
+@pytest.mark.parametrize("orientation", STORED)
+def test_an_iphones_heic_is_turned_upright_once(orientation):
+    import pillow_heif
+
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[0x0112] = orientation
+    stored = pillow_heif.from_pillow(Image.fromarray(STORED[orientation]))
+    stored.save(file, exif=exif.tobytes(), quality=-1, chroma=444)
+    upright = 255 * cl.data.read_image(file).transpose(1, 2, 0)
+    np.testing.assert_allclose(upright, PIXELS, atol=5)
+    with pytest.raises(cl.DataError, match="damaged|not a picture"):
+        cl.data.read_image(io.BytesIO(file.getvalue()[:-100]))
+
+
 def exif_with(*entries):
     """The note that a photo is turned, and others, each as (tag, type, count, four bytes)."""
     notes = [(0x0112, 3, 1, b"\6"), *entries]
