@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ PARTS = {
 }
 
 
-class Survey(NamedTuple):
+class ImageStats(NamedTuple):
     """What a folder's pictures are like: their median size, and whether all are grey."""
 
     height: int
@@ -44,10 +45,11 @@ class Folder:
     def __len__(self) -> int:
         return len(self.paths)
 
-    def survey(self, sample: int = 60) -> Survey:
-        """Look at up to `sample` pictures, spread through the folder. Large ones seem smaller."""
+    @cached_property
+    def stats(self) -> ImageStats:
+        """Look at about 60 pictures, spread through the folder. Large ones seem smaller."""
         sizes, grey, fault = [], True, ""
-        for path in self.paths[:: max(1, len(self) // sample)]:
+        for path in self.paths[:: max(1, len(self) // 60)]:
             try:
                 picture = read_picture(path, enough=256)
             except (DataError, OSError) as error:  # `read` will name each one
@@ -58,7 +60,7 @@ class Folder:
         if not sizes:
             raise DataError(f"The files in {self.root} are not pictures that can be read. {fault}")
         width, height = np.median(sizes, axis=0)
-        return Survey(int(height), int(width), grey)
+        return ImageStats(int(height), int(width), grey)
 
     def read(self, preprocessing: ImagePreprocessing, say: Say = remark) -> Dataset:
         """Read every picture. One that cannot be read is named to `say`, and left out."""

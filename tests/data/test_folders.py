@@ -74,16 +74,16 @@ def test_a_folder_with_no_classes_or_no_pictures_is_refused(tmp_path):
     with pytest.raises(cl.DataError, match="could be read"):
         read(tmp_path / "junk")
     with pytest.raises(cl.DataError, match="not pictures"):
-        list_folder(tmp_path / "junk").survey()
+        list_folder(tmp_path / "junk").stats  # noqa: B018
 
 
-def test_the_survey_finds_the_usual_size_and_any_colour(tmp_path):
+def test_the_stats_give_the_usual_size_and_any_colour(tmp_path):
     (tmp_path / "a").mkdir()
     for number, size in enumerate([(30, 20), (30, 20), (90, 90)]):
         Image.new("RGB", size, "grey").save(tmp_path / f"a/{number}.png")
-    assert list_folder(tmp_path).survey() == (20, 30, True)
+    assert list_folder(tmp_path).stats == (20, 30, True)
     Image.new("RGB", (30, 20), "red").save(tmp_path / "a/3.png")
-    assert not list_folder(tmp_path).survey().grey
+    assert not list_folder(tmp_path).stats.grey
 
 
 def test_an_unreadable_picture_does_not_shift_the_labels_after_it(tmp_path):

@@ -10,7 +10,7 @@ from cnnlib.apps.recipes.options import Options
 from cnnlib.apps.recipes.photo_plan import choose_augmentation, choose_photo, plan_photos
 from cnnlib.apps.recipes.photos import balanced
 from cnnlib.apps.recipes.scratch import Plan, learn, untrained
-from cnnlib.data.folders import Survey
+from cnnlib.data.folders import list_folder
 from cnnlib.models import small_resnet
 
 
@@ -116,8 +116,9 @@ def test_a_class_lost_to_broken_files_is_refused(tmp_path):
         (900, 20, 400, (128, 32)),
     ],
 )
-def test_sizes(height, width, count, size):
-    assert choose_photo(Survey(height, width, False), count, quick=True).size == size
+def test_sizes(height, width, count, size, tmp_path):
+    folder = list_folder(make_folder(tmp_path, (1, 1), sizes=[(height, width)]))
+    assert choose_photo(folder, quick=True, count=count).size == size
 
 
 def test_more_pictures_get_fewer_epochs_and_numpy_gets_less_work():

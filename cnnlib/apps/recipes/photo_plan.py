@@ -14,7 +14,7 @@ from cnnlib.arrays import Array
 from cnnlib.data.augment import Augmentation, Chain, Recolour, Warp
 from cnnlib.data.backgrounds import Paste, key_out
 from cnnlib.data.dataset import Dataset
-from cnnlib.data.folders import Survey
+from cnnlib.data.folders import Folder
 from cnnlib.data.invariances import face_one_way, names_forbid_flips, subject_of
 from cnnlib.data.preprocessing import Photo
 from cnnlib.models import small_resnet
@@ -31,19 +31,21 @@ COLOR = Recolour(brightness=0.25, contrast=0.15, saturation=0.1, tint=0.02)
 PASTE = Paste(chance=0.6)
 
 
-def choose_photo(survey: Survey, count: int, quick: bool) -> Photo:
+def choose_photo(folder: Folder, quick: bool, count: int | None = None) -> Photo:
     """Keep the pictures' shape, in about 64 × 64 pixels, or fewer if they are small or many."""
+    stats, count = folder.stats, count or len(folder)
     most = 64 if count <= (20_000 if quick else 1500) else 32
-    side = np.clip(math.sqrt(survey.height * survey.width), 16, most)
-    stretch = math.sqrt(np.clip(survey.width / survey.height, 1 / 4, 4))
+    side = np.clip(math.sqrt(stats.height * stats.width), 16, most)
+    stretch = math.sqrt(np.clip(stats.width / stats.height, 1 / 4, 4))
     unit = 16 if side > SMALL else 8
     height, width = (unit * round(length / unit) for length in (side / stretch, side * stretch))
-    return Photo((height, width), survey.grey)
+    return Photo((height, width), stats.grey)
 
 
-def choose_photo_for_resnet(survey: Survey, count: int) -> Photo:
+def choose_photo_for_resnet(folder: Folder) -> Photo:
     """Enlarge small pictures, since ResNet-18 shrinks them 32 times, and spend less on many."""
-    shorter, most = min(survey.height, survey.width), 288 if count <= 3000 else 224
+    shorter = min(folder.stats.height, folder.stats.width)
+    most = 288 if len(folder) <= 3000 else 224
     return Photo(int(np.clip(32 * round(2 * shorter / 32), 160, most)))
 
 

@@ -28,7 +28,7 @@ def train_photos(folder: Folder, options: Options) -> Classifier:
     the second half of the epochs, and a twin that goes on without them is measured in its place.
     """
     quick = is_quick(options)
-    photo = choose_photo(folder.survey(), len(folder), quick)
+    photo = choose_photo(folder, quick)
     photos = folder.read(photo)
     names = require_classes(folder, photos.class_names or [])
     augment, changes = choose_augmentation(photos)

@@ -46,8 +46,7 @@ def train_transfer(folder: Folder, options: Options) -> Classifier:
 
     An epoch is one view of every photo. The first is the photo itself.
     """
-    survey = folder.survey()
-    photo = choose_photo_for_resnet(survey, len(folder))
+    photo = choose_photo_for_resnet(folder)
     views = options.epochs or min(MOST_VIEWS, math.ceil(VIEWS_IN_ALL / len(folder)))
     borrowed = pretrained.resnet18(size=photo.size)
     engine = options.engine_for(views * len(folder) * multiply_adds(borrowed))
@@ -56,7 +55,7 @@ def train_transfer(folder: Folder, options: Options) -> Classifier:
 
     step = math.ceil(len(folder) / SAMPLE)
     sample = replace(folder, paths=folder.paths[::step], labels=folder.labels[::step])
-    looked_at = sample.read(choose_photo(survey, SAMPLE, quick=True), say=quiet)
+    looked_at = sample.read(choose_photo(folder, quick=True, count=SAMPLE), say=quiet)
     augment, changes = choose_augmentation(looked_at)
     options.say(
         f"Showing ResNet-18 {len(folder):,} pictures at {photo.size[1]}×{photo.size[0]}"
