@@ -13,16 +13,17 @@ from benchmarks.racing import race
 from benchmarks.recording import record
 from booktools.film import scene
 from cnnlib.apps.cost import multiply_adds
-from cnnlib.widgets.webcam.album import Album, jpeg
+from cnnlib.widgets.webcam.album import Album
 from cnnlib.widgets.webcam.studio import Studio
 
 SIZE = (480, 360)
 
 
-def time_frame(model: cl.Classifier) -> dict[str, Any]:
+def time_frame(model: cl.Classifier, album: Album) -> dict[str, Any]:
     """Check the application's answer for a frame, and time that and the network's part in it."""
-    frame = jpeg(scene("ball", 0.4, 0.45).resize(SIZE))
-    look = functools.partial(Studio(model, Album(), None, lambda: None).look, frame, live=True)
+    scene("ball", 0.4, 0.45).resize(SIZE).save(file := io.BytesIO(), "JPEG", quality=90)
+    frame, studio = file.getvalue(), Studio(model, album, None, lambda: None)
+    look = functools.partial(studio.look, frame, live=True)
     [wanted] = model.predict(io.BytesIO(frame))
     shares = list(wanted.probabilities.values())
     np.testing.assert_allclose(look()["probabilities"], shares, atol=1e-3)
@@ -53,7 +54,8 @@ def main() -> None:
             "from scratch": train(epochs=20),
             "ResNet-18": train(epochs=1, pretrained="resnet18"),
         }
-    record("webcam", {name: time_frame(model) for name, model in models.items()})
+        album = Album(folder)
+    record("webcam", {name: time_frame(model, album) for name, model in models.items()})
 
 
 if __name__ == "__main__":

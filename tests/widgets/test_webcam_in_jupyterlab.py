@@ -4,6 +4,7 @@ import io
 import os
 import re
 import shutil
+from pathlib import Path
 
 import nbformat
 import numpy as np
@@ -13,6 +14,7 @@ from playwright.sync_api import expect
 from booktools import jupyterlab
 from booktools.film import HEIGHT, WIDTH, camera_options, scene
 from cnnlib.apps.classifier import load
+from cnnlib.data.images import read_picture
 from tests.colors import color_model
 from tests.widgets.test_labs_in_jupyterlab import MARKUP, WAIT, Notebook, press
 
@@ -80,13 +82,16 @@ def part(app, name):
     return app.locator(f"[data-name={name}]")
 
 
+def bitmap(picture):
+    picture.save(file := io.BytesIO(), "BMP")
+    return file.getvalue()
+
+
 def upload(app, label, *pictures):
-    files = []
-    for number, picture in enumerate(pictures):
-        file = io.BytesIO(b"notes")
-        if picture is not None:
-            picture.save(file, "BMP")
-        files.append({"name": f"<b>{number}.bmp", "mimeType": "", "buffer": file.getvalue()})
+    files = [
+        {"name": f"<b>{i}.bmp", "mimeType": "", "buffer": bitmap(picture) if picture else b"notes"}
+        for i, picture in enumerate(pictures)
+    ]
     with app.page.expect_file_chooser() as chooser:
         press(app, label)
     chooser.value.set_files(files)
@@ -178,7 +183,9 @@ def test_it_is_taught_and_saved_and_the_notebook_keeps_no_photo(opened):
     for name in MARKUP, "ball", "Tom's & block":
         jupyterlab.fill(app, "class name", name)
         shows(app, "will name a folder" if name == MARKUP else f"{name}0 photos")
-    ball, block = part(app, "count").all()
+    ball, folder = part(app, "count").first, path.parent / "webcam-photos"
+    shows(app, f"saved as you take it, in {re.escape(str(folder))}")
+    assert not folder.exists()
 
     page.context.grant_permissions(["camera"])
     press(app, "Start camera")
@@ -193,14 +200,36 @@ def test_it_is_taught_and_saved_and_the_notebook_keeps_no_photo(opened):
     press(app, "Stop camera")
     press(app, "Undo")
     shows(ball, f"^{clicked}$")
+    press(app, "Redo")
+    shows(ball, r"^([4-9]|\d\d+) photos")
+    taken = {file: file.read_bytes() for file in folder.glob("ball/*.jpg")}
+    assert ball.inner_text() == f"{len(taken)} photos"
+    press(app, "Remove ball")
+    shows(app, "Removed ball")
+    assert not any(map(Path.exists, taken))
+
+    page.evaluate("panel.sessionContext.restartKernel()")
+    jupyterlab.run_all(page)
+    shows(app, "Add a class for each object")
+    app.get_by_text("Undone or removed (1)").click()
+    press(app, f"Bring back {len(taken)} photos of ball")
+    shows(ball, f"^{len(taken)} photos")
+    assert taken == {file: file.read_bytes() for file in taken}
     press(app, "Undo")
+    for name in "ball", "Tom's & block":
+        jupyterlab.fill(app, "class name", name)
+        shows(app, f"{name}0 photos")
     press(app, "Train")
     shows(app, "Each class needs 5 photos")
 
     for thing, name in {"ball": "ball", "block": "Tom's & block"}.items():
         pictures = [scene(thing, *rng.uniform(0.35, 0.65, 2), radius=70) for _ in range(12)]
-        upload(app, f"Upload photos of {name}", *pictures, None)
-        shows(app, f"{name}12 photos.*Left out 1 of 13")
+        too_large = pictures.pop().resize((2500, 1875))
+        upload(app, f"Upload photos of {name}", None, *pictures, too_large)
+        shows(app, f"{name}12 photos.*Left out 1 of 13. <b>0.bmp is not a picture")
+        *whole, shrunk = sorted((folder / name).iterdir())
+        assert [file.read_bytes() for file in whole] == list(map(bitmap, pictures))
+        assert read_picture(shrunk).size == (480, 360)
     press(app, "from scratch")
     press(app, "Train")
     shows(app, "Stop training")
@@ -212,10 +241,8 @@ def test_it_is_taught_and_saved_and_the_notebook_keeps_no_photo(opened):
     shows(app, "already exists, and was left alone")
     jupyterlab.fill(app, "model file", "mine.safetensors")
     shows(app, "Saved the model")
-    press(app, "Keep photos")
-    shows(app, "Kept the photos")
     model = load(path.parent / "mine.safetensors")
-    assert model.evaluate(path.parent / "webcam-photos").accuracy == 1
+    assert model.evaluate(folder).accuracy == 1
 
     page.evaluate(
         """async () => {

@@ -1,7 +1,6 @@
 """Train on an album with `cnnlib train`, in a process of its own.
 
-That leaves the kernel free, lets the run be stopped at any moment, and keeps the photos safe from
-whatever may go wrong in it.
+That leaves the kernel free, and lets the run be stopped at any moment.
 """
 
 import os
@@ -26,15 +25,16 @@ class Lesson:
     """One run, on the album as it is now. It begins at once; `finish` must be called."""
 
     def __init__(self, album: Album, pretrained: str | None, epochs: int | None) -> None:
+        album.read()
         if len(album.photos) < 2:
             raise DataError("Add at least two classes to tell apart.")
-        if few := [name for name, shots in album.photos.items() if len(shots) < FEWEST_PHOTOS]:
+        if few := [name for name, files in album.photos.items() if len(files) < FEWEST_PHOTOS]:
             raise DataError(f"Each class needs {FEWEST_PHOTOS} photos. Add to {listed(few)}.")
         self.last_remark, self._stopped = "", False
         self._scratch = TemporaryDirectory(prefix="cnnlib-", ignore_cleanup_errors=True)
-        photos, self._file = Path(self._scratch.name, "photos"), Path(self._scratch.name, "model")
-        album.write(photos)
-        command = [sys.executable, "-m", "cnnlib", "train", str(photos), "--out", str(self._file)]
+        self._file = Path(self._scratch.name, "model")
+        command = [sys.executable, "-m", "cnnlib", "train", str(album.root)]
+        command += ["--out", str(self._file)]
         command += ["--pretrained", pretrained] if pretrained else []
         command += ["--epochs", str(epochs)] if epochs else []
         self._process = subprocess.Popen(

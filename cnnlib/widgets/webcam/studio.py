@@ -1,5 +1,7 @@
 """All that the application does in the kernel: each public method is one of its controls."""
 
+import base64
+import functools
 import io
 import math
 import os
@@ -9,15 +11,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from PIL import ImageOps
+
 from cnnlib.apps.classifier import Classifier
 from cnnlib.apps.cost import quickest_engine
 from cnnlib.arrays import DataError
+from cnnlib.data.images import read_image, to_picture
 from cnnlib.locating import Follower, Locator
 from cnnlib.text import explain
-from cnnlib.widgets.webcam.album import Album, Shot
+from cnnlib.widgets.webcam.album import Album
 from cnnlib.widgets.webcam.lesson import Lesson
 
-THUMBNAILS = 6
+THUMBNAILS, MOST_THUMBNAILS = 6, 120
+"""For one class, and for all together."""
 
 
 class Studio:
@@ -42,18 +48,19 @@ class Studio:
 
     def state(self) -> dict[str, Any]:
         """Describe everything for the page."""
+        album = self.album
+        shown = min(THUMBNAILS, MOST_THUMBNAILS // max(len(album.photos), 1))
         classes = [
-            {
-                "name": name,
-                "count": len(shots),
-                "last": [shot.thumbnail for shot in shots[-THUMBNAILS:]],
-            }
-            for name, shots in self.album.photos.items()
+            {"name": name, "count": len(files), "last": [*map(thumbnail, files[::-1][:shown])]}
+            for name, files in album.photos.items()
         ]
         return {
             "model": self.model and {"number": self._models, "names": self.model.class_names},
             "classes": classes,
-            "canUndo": self.album.can_undo,
+            "folder": str(album.root),
+            "removed": [[batch, *what] for batch, what in album.removed.items()],
+            "canUndo": bool(album.done),
+            "canRedo": bool(album.undone),
             "training": self.lesson is not None,
             "news": self.news,
         }
@@ -61,6 +68,11 @@ class Studio:
     def say(self, text: str = "", *, problem: bool = False, done: float | None = None) -> None:
         """Replace the line of news."""
         self.news = {"text": text, "problem": problem, "done": done}
+        self._changed()
+
+    def hello(self) -> None:
+        """Tell a new view how things stand."""
+        self.album.read()
         self._changed()
 
     def look(self, picture: bytes, live: bool) -> dict[str, Any]:
@@ -87,16 +99,28 @@ class Studio:
     def remove_class(self, name: str) -> None:
         """Set a class aside."""
         self.album.remove_class(name)
-        self.say(f"Removed {name}. Undo brings it back.")
+        self.say(f"Removed {name}. Nothing was deleted.")
 
-    def add_photo(self, picture: bytes, name: str, take: str) -> None:
-        """Collect a frame or an upload."""
-        self.album.add(name, Shot.read(io.BytesIO(picture)), take)
+    def bring_back(self, batch: str) -> None:
+        """Return photos that were set aside."""
+        self.album.bring_back(batch)
+        self.say()
+
+    def add_photo(self, picture: bytes, name: str, take: str, file: str = "The frame") -> None:
+        """Collect a frame or an uploaded file."""
+        source = io.BytesIO(picture)
+        source.name = file  # for an error's message
+        self.album.add(name, source, take)
         self.say()
 
     def undo(self) -> None:
         """Take back the last change to the album."""
         self.album.undo()
+        self.say()
+
+    def redo(self) -> None:
+        """Take back the last Undo."""
+        self.album.redo()
         self.say()
 
     def train(self, pretrained: str | None) -> None:
@@ -116,13 +140,13 @@ class Studio:
         """Write the model as a new file."""
         if self.model is None:
             raise DataError("There is no model yet.")
-        self.model.save(file := unused(path))
+        if not path.strip():
+            raise DataError("Type a name for it first.")
+        file = Path(os.path.expanduser(path.strip())).absolute()
+        if os.path.lexists(file):
+            raise DataError(f"{file} already exists, and was left alone. Choose another name.")
+        self.model.save(file)
         self.say(f"Saved the model as {file}.")
-
-    def keep_photos(self, path: str) -> None:
-        """Write the album as a new folder."""
-        self.album.write(folder := unused(path))
-        self.say(f"Kept the photos in {folder}.")
 
     def _use(self, model: Classifier) -> None:
         # A copy, as frames may come on another thread while a cell uses the model.
@@ -150,11 +174,12 @@ class Studio:
             self.say(news, problem=problem)
 
 
-def unused(text: str) -> Path:
-    """Return the whole path that a reader means, unless something is already there."""
-    if not text.strip():
-        raise DataError("Type a name for it first.")
-    path = Path(os.path.expanduser(text.strip())).absolute()
-    if os.path.lexists(path):
-        raise DataError(f"{path} already exists, and was left alone. Choose another name.")
-    return path
+@functools.lru_cache(2 * MOST_THUMBNAILS)
+def thumbnail(photo: Path) -> str | None:
+    """Return the address that holds a small copy of a photo, if it can be read."""
+    try:
+        picture = to_picture(read_image(photo, 128))
+    except DataError, OSError:  # Training names it, and leaves it out.
+        return None
+    ImageOps.fit(picture, (64, 64)).save(file := io.BytesIO(), "JPEG", quality=90)
+    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"

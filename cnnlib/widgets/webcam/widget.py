@@ -18,7 +18,7 @@ from cnnlib.arrays import whole_number
 from cnnlib.data.images import MOST_PIXELS
 from cnnlib.text import explain
 from cnnlib.widgets import scripts
-from cnnlib.widgets.webcam.album import LONGEST, Album
+from cnnlib.widgets.webcam.album import Album
 from cnnlib.widgets.webcam.studio import Studio
 
 FRONT, PICTURE = Path(__file__).parent / "front", Path(__file__).parent / "picture.png"
@@ -29,9 +29,13 @@ NOTICE = (
 )
 ALT = (
     "A camera's picture with a box round a ball, beside the answer and a bar for each class. "
-    "Below are three classes with their photos, and buttons to record, train and save."
+    "Below are three classes with their photos, and buttons to record, undo, train and save."
 )
-REQUESTS = "look add_class remove_class add_photo undo train stop save_model keep_photos".split()
+REQUESTS = (
+    "hello look add_class remove_class bring_back add_photo undo redo train stop save_model"
+).split()
+LIMITS = {"longest": 480, "mostPixels": MOST_PIXELS, "mostBytes": 8_000_000}
+"""A frame's side, an upload's size, and what is sent unshrunk: Jupyter carries 10 MB at most."""
 
 
 def module() -> str:
@@ -51,8 +55,7 @@ class Webcam(anywidget.AnyWidget):
         self.studio = Studio(model, album, epochs, changed=self._send_state)
         self._esm, self._css = module(), scripts.read("page.css")
         styles = (FRONT / "webcam.css").read_text(encoding="utf-8")
-        limits = {"longest": LONGEST, "mostPixels": MOST_PIXELS}
-        super().__init__(given={"title": TITLE, "initial": {}, "styles": styles, "limits": limits})
+        super().__init__(given={"title": TITLE, "initial": {}, "styles": styles, "limits": LIMITS})
         self.on_msg(self._receive)
 
     @property
@@ -65,14 +68,12 @@ class Webcam(anywidget.AnyWidget):
         kind, reply = message["kind"], {"id": message["id"]}
         with self.studio.lock:
             try:
-                if kind == "hello":
-                    self._send_state()
-                elif kind in REQUESTS:
+                if kind in REQUESTS:
                     work = getattr(self.studio, kind)
                     reply["result"] = work(*map(bytes, buffers), **message["details"])
             except Exception as error:  # Raised in a widget's handler, it would reach only a log.
-                reply["failed"] = True
-                self.studio.say(explain(error), problem=True)
+                reply["failed"] = explain(error)
+                self.studio.say(reply["failed"], problem=True)
             self.send(reply)
 
     def _send_state(self) -> None:
@@ -105,12 +106,12 @@ def webcam(
 ) -> Webcam:
     """Open the webcam application, with a model of photos or its file, or with none yet.
 
-    `photos` is a folder of class folders to go on collecting from; it is only read. `epochs`
-    replaces the length of training that `train` would choose.
+    `photos` is the folder of class folders that each photo is written to as it is taken:
+    `webcam-photos` unless told. `epochs` replaces the length of training that `train` would choose.
     """
     if isinstance(model, str | os.PathLike):
         model = load(model)
     if not isinstance(model, Classifier | None):
         raise TypeError(f"webcam takes a Classifier or its file, not {type(model).__name__}.")
     epochs = None if epochs is None else whole_number("epochs", epochs)
-    return Webcam(model, Album() if photos is None else Album.read(photos), epochs)
+    return Webcam(model, Album("webcam-photos" if photos is None else photos), epochs)

@@ -153,7 +153,7 @@ const classRow = (session, { name, count: photos, last }) =>
     h(
       "div.strip",
       {},
-      last.map((src) => h("img", { src, alt: "" })),
+      last.toReversed().map((src) => src && h("img", { src, alt: "" })),
     ),
     buttons(
       recorder(session, name),
@@ -167,15 +167,26 @@ const classRow = (session, { name, count: photos, last }) =>
     ),
   );
 
+const removedRow = (session, [batch, name, photos]) =>
+  h(
+    "li",
+    {},
+    h("p", {}, `${name}: ${count(photos, "photo")}`),
+    button("Bring back", () => session.request("bring_back", { batch }), {
+      "aria-label": `Bring back ${count(photos, "photo")} of ${name}`,
+    }),
+  );
+
 function teaching(session) {
   const { kernel, pretrained } = session;
-  const { classes, model, training } = kernel;
+  const { classes, folder, model, removed, training } = kernel;
   const ask = (kind, details) => session.request(kind, details);
   async function addClass(name, input) {
     if ((await ask("add_class", { name })) && input.value === name) input.value = "";
   }
   return [
     h("h4", {}, "Teach it"),
+    h("p.note.folder", {}, folder && `Each photo is saved as you take it, in ${folder}`),
     classes.length
       ? h(
           "ul.classes",
@@ -190,6 +201,17 @@ function teaching(session) {
       {},
       entry("class name", "Add class", addClass, { placeholder: "a class's name" }),
       button("Undo", () => ask("undo"), { idle: !kernel.canUndo }),
+      button("Redo", () => ask("redo"), { idle: !kernel.canRedo }),
+    ),
+    h(
+      "details",
+      { hidden: !removed.length },
+      h("summary", {}, `Undone or removed (${removed.length})`),
+      h(
+        "ul.classes",
+        {},
+        removed.map((each) => removedRow(session, each)),
+      ),
     ),
     h(
       "div.line",
@@ -198,17 +220,9 @@ function teaching(session) {
       training
         ? button("Stop training", () => ask("stop"))
         : button("Train", () => ask("train", { pretrained }), { class: "main" }),
-    ),
-    h(
-      "div.line",
-      {},
       entry("model file", "Save model", (path) => ask("save_model", { path }), {
         first: "webcam.safetensors",
         idle: !model,
-      }),
-      entry("photo folder", "Keep photos", (path) => ask("keep_photos", { path }), {
-        first: "webcam-photos",
-        idle: !classes.some((each) => each.count),
       }),
     ),
   ];

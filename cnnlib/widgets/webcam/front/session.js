@@ -9,7 +9,7 @@ const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mil
 
 export class Session {
   /** The kernel's account of the model, the photos and the training. */
-  kernel = { model: null, classes: [], canUndo: false, training: false, news: {} };
+  kernel = { model: null, classes: [], removed: [], training: false, news: {} };
   camera = "off"; // or "opening" or "on"
   stream = null;
   video = null;
@@ -140,16 +140,24 @@ export class Session {
     }
   }
 
+  /** Send each file's own bytes, or a smaller copy of one that is too large to send. */
   async addFiles(name, files) {
     const [take, problems] = [`${Math.random()}`, []];
+    this.change({ problem: "" });
     for (const file of files) {
-      const picture = await shrink(file, this.limits).catch((error) => void problems.push(error));
-      if (picture && !(await this.request("add_photo", { name, take }, picture.address))) return;
+      try {
+        const bytes =
+          file.size <= this.limits.mostBytes
+            ? await file.arrayBuffer()
+            : bytesOf((await shrink(file, this.limits)).address);
+        const reply = await this.link.ask("add_photo", { name, take, file: file.name }, bytes);
+        if (!reply || reply.failed) problems.push(reply?.failed ?? "Python did not answer.");
+      } catch (error) {
+        problems.push(error.message);
+      }
     }
     if (problems.length) {
-      this.change({
-        problem: `Left out ${problems.length} of ${files.length}. ${problems[0].message}`,
-      });
+      this.change({ problem: `Left out ${problems.length} of ${files.length}. ${problems[0]}` });
     }
   }
 
