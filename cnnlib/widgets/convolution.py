@@ -8,6 +8,8 @@ from cnnlib.widgets import describe, shipped
 from cnnlib.widgets.explorer import Explorer
 from cnnlib.widgets.settings import Setting, cell, fitted, numbers, one_of, shaped, whole
 
+SHARPEN = KERNELS["sharpen"].tolist()
+
 
 class KernelEditor(Explorer):
     """Edit a kernel on a grey photo, and pick an output pixel to see its sum.
@@ -19,7 +21,7 @@ class KernelEditor(Explorer):
 
     def __init__(
         self,
-        kernel: ArrayLike = KERNELS["sharpen"],
+        kernel: ArrayLike = SHARPEN,
         image: ArrayLike | None = None,
         *,
         at: tuple[int, int] = (0, 0),

@@ -1,6 +1,7 @@
 """What all explorers share: one state, shown live in a notebook and stored for the web page."""
 
 import html
+import inspect
 import json
 from typing import Any, ClassVar
 
@@ -26,8 +27,14 @@ class Explorer(anywidget.AnyWidget):
     module: ClassVar[str]
     """The name of its file in front/explorers."""
     title: ClassVar[str]
+    __signature__: ClassVar[inspect.Signature]
 
     given = traitlets.Dict().tag(sync=True)
+
+    def __init_subclass__(cls) -> None:
+        # Without this, Sphinx shows the (*args, **kwargs) of traitlets' __new__.
+        _, *arguments = inspect.signature(cls.__init__).parameters.values()
+        cls.__signature__ = inspect.Signature(arguments)
 
     def __init__(self, given: dict[str, Any], file: str = "", **settings: Setting) -> None:
         initial = {name: each.check(name, each.first) for name, each in settings.items()}
