@@ -163,7 +163,7 @@ def in_pytorch(network: cl.Network) -> Any:
         match layer.kind:
             case "Conv2D":
                 window = layer.size, layer.stride, layer.padding
-                return nn.Conv2d(inputs, layer.filters, *window, bias=layer.bias)
+                return nn.Conv2d(inputs, layer.filters, *window, bias=layer.has_bias)
             case "MaxPool2D" | "AvgPool2D":
                 return getattr(nn, layer.kind[:-1] + "d")(layer.size, layer.stride, layer.padding)
             case "Dense":

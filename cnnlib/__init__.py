@@ -36,10 +36,11 @@ from cnnlib.optimizers import SGD, Adadelta, AdaGrad, Adam, Optimizer, RMSProp
 from cnnlib.shapes import ShapeError
 from cnnlib.training.callbacks import Callback, StopAtLoss, StopEarly
 from cnnlib.training.checkpoints import load_checkpoint, save_checkpoint
+from cnnlib.training.divergence import DivergedError
 from cnnlib.training.history import History
 from cnnlib.training.parallel import MPITeam
 from cnnlib.training.ranks import RankError
-from cnnlib.training.trainer import DivergedError, Trainer
+from cnnlib.training.trainer import Trainer
 
 __all__ = [
     "Activation",

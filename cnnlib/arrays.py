@@ -27,6 +27,14 @@ def as_numbers(values: ArrayLike, what: str) -> Array:
     return array
 
 
+def as_floats(values: Any, dtype: DTypeLike | None = None) -> Array:
+    """Convert integers, whose sums would wrap round. Any engine's floats are left as they are."""
+    array: Array = values if hasattr(values, "dtype") else np.asarray(values)
+    if array.dtype.kind not in "biu":
+        return array
+    return array.astype(dtype or np.result_type(array.dtype, np.float32))
+
+
 def as_finite(values: ArrayLike, dtype: DTypeLike, what: str, first: int = 0) -> Array:
     """Return `values` as floats with no NaN or infinity; errors count examples from `first`."""
     given = as_numbers(values, what)

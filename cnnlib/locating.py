@@ -109,7 +109,7 @@ def _grid_after(layer: Layer | None, grid: Array) -> Array:
         return between
     if window := getattr(layer, "window", None):
         middle, stride = grid
-        shift = (np.array(window.size) - 1) / 2 - window.padding
+        shift = np.array([np.mean(window.span(axis, 0)) for axis in (0, 1)])
         return np.array([middle + shift * stride, stride * window.stride])
     for inner in layer.children().values() if layer else ():
         grid = _grid_after(inner, grid)

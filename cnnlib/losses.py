@@ -1,6 +1,7 @@
 """Losses: one number for how wrong a batch's outputs are, and its gradient."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,9 +28,15 @@ class Loss(ABC):
     def compute(self, outputs: Array, targets: Array) -> tuple[Array, Array]:
         """Return the mean loss and its gradient, in the engine's arrays and with no checks."""
 
+    def count_right(self, outputs: Array, targets: Array) -> Any:
+        """Count the targets that were classed right, where there are classes."""
+        return 0
+
 
 class SquaredError(Loss):
     """The mean of (output − target)², over every output of every example."""
+
+    replayable = True
 
     def accept(self, targets: ArrayLike, output_shape: Shape) -> Array:
         array = as_finite(targets, np.float64, "targets")
@@ -59,6 +66,9 @@ class ClassLoss(Loss):
             raise ShapeError(f"There are {output_shape[0]} examples but {len(labels)} labels.")
         return labels
 
+    def count_right(self, outputs: Array, targets: Array) -> Any:
+        return (outputs.argmax(axis=1) == targets).sum()
+
     @staticmethod
     def mark(scores: Array, labels: Array) -> Array:
         """Return an array like `scores`, with 1 for each right class and 0 elsewhere."""
@@ -72,6 +82,8 @@ class SoftmaxCrossEntropy(ClassLoss):
 
     `label_smoothing` moves that share of the target from the right class to all classes equally.
     """
+
+    replayable = True
 
     def __init__(self, label_smoothing: float = 0.0) -> None:
         self.label_smoothing = in_range("label_smoothing", label_smoothing, below=1)
@@ -89,6 +101,8 @@ class Hinge(ClassLoss):
 
     It is PyTorch's `MultiMarginLoss`.
     """
+
+    replayable = True
 
     def __init__(self, margin: float = 1.0) -> None:
         self.margin = in_range("margin", margin)

@@ -4,27 +4,19 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any, Protocol, TypeIs
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from cnnlib.arrays import Array, as_finite, as_numbers, whole_number
-from cnnlib.data import Dataset
 from cnnlib.engines import Engine, Step, get_engine
 from cnnlib.layers.activations import ReLU, Softmax
 from cnnlib.layers.base import Context, Layer, Parameter, arrays_of
 from cnnlib.layers.dense import Dense, Flatten
-from cnnlib.layers.sequential import Sequential
+from cnnlib.layers.sequential import Sequential, backward_to_parameters
 from cnnlib.shapes import Shape, ShapeError, check_batch
 from cnnlib.text import table
-
-
-@dataclass
-class Trace:
-    """What passed between the layers. Entry 0 is the input, and entry i + 1 is layer i's output."""
-
-    values: list[Array]
-    gradients: list[Array]
 
 
 class Network:
@@ -35,6 +27,26 @@ class Network:
     layers, which are in `layers`. `dtype` is float32, or float64 for checking gradients. Given
     a `state`, as from `state_dict`, the network starts from that, and draws no random weights.
     """
+
+    def forward(self, inputs: ArrayLike) -> Array:
+        """Return the outputs in training mode, and remember what `backward` needs."""
+        values = self.accept(inputs).copy()  # Layers keep their inputs, which the caller may reuse.
+        return self.engine.to_numpy(self.forward_on_engine(values))
+
+    def forward_on_engine(self, values: Array) -> Array:
+        """Pass a batch through each layer in turn. The arrays are the engine's, and unchecked."""
+        self.context.training, self._batch = True, 0
+        for layer in self.plan:
+            values = layer.forward(values)
+        self._batch = len(values)
+        return values
+
+    def backward(self, output_gradient: ArrayLike) -> Array:
+        """Find every parameter's gradient for the last `forward`, and return the inputs'."""
+        gradient = self._accept_gradient(output_gradient, self._batch)
+        for layer in reversed(self.plan):
+            gradient = layer.backward(gradient)
+        return self.engine.to_numpy(gradient)
 
     def __init__(
         self,
@@ -57,12 +69,14 @@ class Network:
             raise ValueError(f"dtype must be float32 or float64, not {self.dtype}.")
         self.engine = get_engine(engine)
         self.seed = whole_number("seed", seed, least=0)
-        self.context = Context(self.engine, self.dtype, np.random.default_rng(self.seed))
-        self.context.loading = state is not None
+        rng = np.random.default_rng(self.seed)
+        self.context = Context(self.engine, self.dtype, rng, loading=state is not None)
         self._blueprint = Sequential(layers).layers
         self.body = Sequential(self._blueprint)
         self.output_shape = self.body.attach(self.input_shape, self.context)
         self.layers = tuple(self.body.layers)
+        self.plan = self.body.training_plan
+        """The layers as they train. An engine may have fused some of them into one step."""
         self._tree = dict(self.body.walk())
         self.parameters: dict[str, Parameter] = {
             prefix + name: parameter
@@ -73,17 +87,17 @@ class Network:
         shapes = [self.input_shape, *(layer.output_shape for layer in self._tree.values())]
         budget = self.engine.prediction_budget(self.parameter_count)
         self.prediction_batch = max(1, budget // max(map(math.prod, shapes)))
-        self._forward_batch = 0
+        self._batch = 0
         self._inference_plans = {len(self.layers): self.body.inference_plan}
         if state is not None:
             self.load_state_dict(state)
 
-    def predict(self, inputs: ArrayLike | Dataset, *, stop: int | None = None) -> Array:
+    def predict(self, inputs: ArrayLike | Examples, *, stop: int | None = None) -> Array:
         """Return the last layer's outputs, in inference mode, a bounded piece at a time.
 
         With `stop`, only `layers[:stop]` run: -1 gives the features that the last layer sees.
         """
-        if isinstance(inputs, Dataset):
+        if _is_dataset(inputs):
             check_batch((len(inputs), *inputs.input_shape), self.input_shape)
             count, take = len(inputs), inputs.take
         else:
@@ -101,30 +115,15 @@ class Network:
                 outputs[piece] = self.engine.to_numpy(batch)
         return outputs
 
-    def forward(self, inputs: ArrayLike) -> Array:
-        """Return the outputs in training mode, and remember what `backward` needs."""
-        # A copy, since layers keep their inputs and the caller may reuse the array.
-        return self.engine.to_numpy(self.forward_on_engine(self.accept(inputs).copy()))
-
-    def backward(self, output_gradient: ArrayLike) -> Array:
-        """Find every parameter's gradient for the last `forward`, and return the inputs'."""
-        if not self._forward_batch:
-            raise RuntimeError("There is nothing to go back through. Call forward(inputs) first.")
-        gradient = self._accept_gradient(output_gradient, self._forward_batch)
-        return self.engine.to_numpy(self.body.backward(gradient))
-
     def accept(self, inputs: ArrayLike) -> Array:
         """Check a batch of inputs, and hand it to the engine."""
         batch = as_finite(inputs, self.dtype, "inputs")
         check_batch(batch.shape, self.input_shape)
         return self.engine.from_numpy(batch)
 
-    def forward_on_engine(self, batch: Array) -> Array:
-        """Go forward in training mode, with no checks or copies: the engine's arrays in and out."""
-        self.context.training, self._forward_batch = True, 0
-        outputs = self.body.forward(batch)
-        self._forward_batch = len(batch)
-        return outputs
+    def backward_on_engine(self, output_gradient: Array) -> None:
+        """Find the parameters' gradients alone, as training wants, for `forward_on_engine`."""
+        backward_to_parameters(self.plan, output_gradient)
 
     def trace(self, inputs: ArrayLike, output_gradient: ArrayLike | None = None) -> Trace:
         """Run each layer as written, in inference mode, and return all that passed between them.
@@ -248,6 +247,8 @@ class Network:
         }
 
     def _accept_gradient(self, output_gradient: ArrayLike, batch: int) -> Array:
+        if not batch:
+            raise RuntimeError("There is nothing to go back through. Call forward(inputs) first.")
         gradient = as_finite(output_gradient, self.dtype, "output gradients")
         if gradient.shape != (batch, *self.output_shape):
             raise ShapeError(
@@ -267,6 +268,29 @@ class Network:
             self.context.inspecting = False
             for layer, value in saved:
                 layer.saved = value
+
+
+@dataclass
+class Trace:
+    """What passed between the layers. Entry 0 is the input, and entry i + 1 is layer i's output."""
+
+    values: list[Array]
+    gradients: list[Array]
+
+
+class Examples(Protocol):
+    """What `predict` needs of a dataset."""
+
+    @property
+    def input_shape(self) -> Shape: ...
+
+    def take(self, chosen: slice) -> Array: ...
+
+    def __len__(self) -> int: ...
+
+
+def _is_dataset(inputs: Any) -> TypeIs[Examples]:
+    return hasattr(inputs, "input_shape")
 
 
 def dense_network(

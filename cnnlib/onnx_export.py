@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from cnnlib.arrays import Array
-from cnnlib.layers.activations import Activation, Maxout, PerNeuron
+from cnnlib.layers.activations import Maxout, PerNeuron
 from cnnlib.layers.base import Layer, arrays_of
 from cnnlib.layers.convolution import Conv2D
 from cnnlib.layers.normalization import LocalResponseNorm, Standardize
 from cnnlib.layers.pooling import Pool2D
 from cnnlib.layers.residual import TwoPaths
 from cnnlib.layers.sequential import Sequential
-from cnnlib.model_file.architecture import describe, kind_of
-from cnnlib.model_file.atomic import write_atomically
+from cnnlib.model_file.architecture import is_built_in
+from cnnlib.model_file.atomic import ONNX, write_atomically
 from cnnlib.model_file.container import MOST_BYTES, as_json, check_json, check_numbers
-from cnnlib.model_file.errors import FilePath, at_most, explained
+from cnnlib.model_file.errors import FilePath, ModelFileError, at_most, explained
 from cnnlib.network import Network
 from cnnlib.shapes import Shape
 
@@ -40,7 +40,7 @@ def export_onnx(
     """Write a graph that computes `network.predict`, in float32, for a batch of any size.
 
     Its input is named "inputs" and its output "outputs". Each entry of `details` goes into the
-    file's metadata, as JSON. If saving fails, a file that was already there stays whole.
+    file's metadata, as JSON. It replaces only another ONNX file, which stays whole if saving fails.
     """
     try:
         import onnx
@@ -67,7 +67,7 @@ def export_onnx(
             producer_name="cnnlib",
         )
         onnx.helper.set_model_props(model, {k: as_json(v) for k, v in (details or {}).items()})
-    write_atomically(path, model.SerializeToString())
+    write_atomically(path, model.SerializeToString(), ONNX)
 
 
 class Graph:
@@ -80,7 +80,11 @@ class Graph:
 
     def layer(self, layer: Layer, x: str) -> str:
         """Apply a layer to the value x."""
-        return RULES[kind_of(layer)](self, layer, x)
+        if not (is_built_in(layer) and layer.kind in RULES):
+            raise ModelFileError(
+                f"ONNX has no rule for {type(layer).__name__}, a layer of your own."
+            )
+        return RULES[layer.kind](self, layer, x)
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
         """Apply one of ONNX's operators."""
@@ -170,8 +174,8 @@ def maxout(graph: Graph, layer: Maxout, x: str) -> str:
 
 
 def per_neuron(graph: Graph, layer: PerNeuron, x: str) -> str:
-    names = [as_json(entry) for entry in describe(layer.activations)]
-    distinct: dict[str, Activation] = dict(zip(names, layer.activations))
+    names = [(type(each), each.constants) for each in layer.activations]
+    distinct = dict(zip(names, layer.activations))
     outputs = x
     for name, activation in distinct.items():
         chosen = graph.constant(per_channel(layer, [name == each for each in names]), bool)

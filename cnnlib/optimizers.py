@@ -71,6 +71,12 @@ class Optimizer(ABC):
             gradient = self._with_decay(parameter)
             self._engine.update(self.rule, parameter.value, gradient, self.memory[name], settings)
 
+    def forget(self) -> None:
+        """Clear the memory of past gradients."""
+        for memory in self.memory.values():
+            for array in memory:
+                array[...] = 0
+
     def _advance(self) -> tuple[float, ...]:
         rate = self.rate_at(self.steps)
         self.steps += 1
@@ -87,6 +93,8 @@ class Optimizer(ABC):
 
 class SGD(Optimizer):
     """Stochastic gradient descent: plain, with momentum, or with Nesterov's momentum."""
+
+    replayable = True
 
     def __init__(
         self,
@@ -115,6 +123,7 @@ class AdaGrad(Optimizer):
 
     rule = staticmethod(update_rules.adagrad_rule)
     memories = 1
+    replayable = True
 
     def __init__(
         self,
@@ -136,6 +145,7 @@ class RMSProp(Optimizer):
 
     rule = staticmethod(update_rules.rmsprop_rule)
     memories = 1
+    replayable = True
 
     def __init__(
         self,
@@ -159,6 +169,7 @@ class Adadelta(Optimizer):
 
     rule = staticmethod(update_rules.adadelta_rule)
     memories = 2
+    replayable = True
 
     def __init__(
         self,
@@ -182,6 +193,7 @@ class Adam(Optimizer):
 
     rule = staticmethod(update_rules.adam_rule)
     memories = 2
+    replayable = True
 
     def __init__(
         self,

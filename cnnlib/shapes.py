@@ -57,6 +57,36 @@ class Window:
             output_size(width, self.size[1], self.stride[1], self.padding[1]),
         )
 
+    def padded(self, height: int, width: int) -> Pair:
+        """Return an image's height and width with the padding round it."""
+        return height + 2 * self.padding[0], width + 2 * self.padding[1]
+
+    def span(self, axis: int, place: int) -> range:
+        """Return the rows (axis 0) or columns (1) under one place. Some may be off the image."""
+        first = place * self.stride[axis] - self.padding[axis]
+        return range(first, first + self.size[axis])
+
+    @property
+    def is_disjoint(self) -> bool:
+        """Whether its places lie side by side, with no overlap, gap or padding."""
+        return self.stride == self.size and self.padding == (0, 0)
+
+    def tiles(self, height: int, width: int) -> bool:
+        """Say whether every pixel of an image is in exactly one place of the window."""
+        return self.is_disjoint and height % self.size[0] == width % self.size[1] == 0
+
+    def then(self, later: Window) -> Window:
+        """Return the one window that sees what `later` does, when it slides over our outputs."""
+        axes = [
+            (
+                self.size[axis] + (later.size[axis] - 1) * self.stride[axis],
+                self.stride[axis] * later.stride[axis],
+                self.padding[axis] + later.padding[axis] * self.stride[axis],
+            )
+            for axis in (0, 1)
+        ]
+        return Window(*zip(*axes))
+
     def cells(self, height: int, width: int) -> Iterator[tuple[slice, slice]]:
         """For each cell of the window, row by row, slice out all that it sees of a padded image."""
         rows, columns = self.places(height, width)

@@ -25,8 +25,8 @@ def torch_layer(nn, layer):
     inputs, window = layer.input_shape, ("size", "stride", "padding")
     geometry = [getattr(layer, name, None) for name in window]
     makers = {
-        cl.Dense: lambda: nn.Linear(inputs[0], layer.neurons, bias=layer.bias),
-        cl.Conv2D: lambda: nn.Conv2d(inputs[0], layer.filters, *geometry, bias=layer.bias),
+        cl.Dense: lambda: nn.Linear(inputs[0], layer.neurons, bias=layer.has_bias),
+        cl.Conv2D: lambda: nn.Conv2d(inputs[0], layer.filters, *geometry, bias=layer.has_bias),
         cl.MaxPool2D: lambda: nn.MaxPool2d(*geometry),
         cl.AvgPool2D: lambda: nn.AvgPool2d(*geometry),
         cl.SumPool2D: lambda: nn.AvgPool2d(*geometry, divisor_override=1),

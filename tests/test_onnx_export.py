@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import cnnlib as cl
+from cnnlib.layers.base import KINDS
 from cnnlib.layers.normalization import Standardize
 from cnnlib.layers.pooling import GlobalAvgPool2D
 from cnnlib.layers.residual import Residual
 from cnnlib.model_file import ModelFileError
-from cnnlib.model_file.architecture import LAYERS
 from cnnlib.onnx_export import RULES, export_onnx
 from tests.model_file.samples import every_layer, inputs_for, unsettled
 
@@ -66,7 +66,7 @@ def assert_agrees(network, path, details=None):
 
 
 def test_every_kind_that_can_be_saved_can_be_exported():
-    assert RULES.keys() == LAYERS.keys()
+    assert RULES.keys() == KINDS.keys()
 
 
 @pytest.mark.parametrize(("layer", "shape"), CASES, ids=repr)
@@ -97,8 +97,8 @@ def test_what_cannot_be_exported_leaves_the_old_file(tmp_path):
     diverged = cl.dense_network([2, 2])
     diverged.parameters["0.weight"].value[0, 0] = np.nan
     for network, details, message in [
-        (cl.Network([Mine()], 1), None, "Mine is a layer of your own"),
-        (cl.Network([cl.PerNeuron([Mine()])], 1), None, "Mine is a layer of your own"),
+        (cl.Network([Mine()], 1), None, "no rule for Mine"),
+        (cl.Network([cl.PerNeuron([Mine()])], 1), None, "no rule for Mine"),
         (diverged, None, "weight holds NaN"),
         (cl.dense_network([2, 2]), {1: 2}, "keys of details must be text"),
     ]:

@@ -1,6 +1,5 @@
 """How much arithmetic a network does, and which engine will finish it soonest."""
 
-import math
 from importlib.util import find_spec
 
 from cnnlib.network import Network
@@ -11,11 +10,7 @@ WORTH_COMPILING = 4e10
 
 def multiply_adds(network: Network) -> int:
     """Count them for one example going forward. A training step does three times as many."""
-    return sum(
-        parameter.value.size * math.prod(layer.output_shape[1:])
-        for _, layer in network.body.walk()
-        for parameter in layer.parameters.values()
-    )
+    return sum(layer.cost().multiply_adds for _, layer in network.body.walk())
 
 
 def quickest_engine(work: float) -> str:

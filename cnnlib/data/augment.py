@@ -76,10 +76,13 @@ def resample(images: Array, rows: Array, columns: Array, fill: float | None = No
     return values.swapaxes(0, 1)
 
 
-def transform(images: Array, matrices: Array, shifts: Array, fill: float | None = None) -> Array:
+def transform(
+    images: Array, matrices: Array, shifts: Array, fill: float | None = None, nearest: bool = False
+) -> Array:
     """Give the pixel at p the value found at matrix @ p + shift, with p measured from the centre.
 
-    p is (row, column); `matrices` is shaped (batch, 2, 2) and `shifts` (batch, 2).
+    p is (row, column); `matrices` is shaped (batch, 2, 2) and `shifts` (batch, 2). With `nearest`,
+    no pixels are blended, as class numbers must not be.
     """
     height, width = images.shape[2:]
     center = np.array([height - 1, width - 1]) / 2
@@ -87,6 +90,7 @@ def transform(images: Array, matrices: Array, shifts: Array, fill: float | None 
     slopes = matrices.astype(np.float32)[..., None, None]
     row, column = np.arange(height, dtype=np.float32)[:, None], np.arange(width, dtype=np.float32)
     places = (start + slopes[:, :, 0] * row) + slopes[:, :, 1] * column
+    places = np.rint(places) if nearest else places
     return resample(images, places[:, 0], places[:, 1], fill)
 
 

@@ -1,6 +1,7 @@
 """Examples with their labels."""
 
 import copy
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import Self
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cnnlib.arrays import Array, DataError, as_finite, as_labels, as_numbers, in_range, whole_number
+from cnnlib.text import listed
 
 
 def as_inputs(stored: Array) -> Array:
@@ -92,6 +94,28 @@ class Dataset:
         part = copy.copy(self)
         part._stored, part.labels = self._stored[positions], self.labels[positions]
         return part
+
+    def numbered_as(self, class_names: Sequence[str] | None) -> Self:
+        """Give each class the number that its name has in another list, if both have names."""
+        if class_names is None or self.class_names in (None, list(class_names)):
+            return self
+        numbers = {name: number for number, name in enumerate(class_names)}
+        labels = np.array([numbers.get(name, -1) for name in self.class_names or ()])[self.labels]
+        if labels.min() < 0:
+            unknown = (self.class_names or ())[self.labels[labels.argmin()]]
+            raise DataError(
+                f"This data has the class {unknown!r}, but training had only {listed(class_names)}."
+            )
+        renumbered = copy.copy(self)
+        renumbered.labels, renumbered.class_names = labels, list(class_names)
+        return renumbered
+
+    def checksum(self) -> str:
+        """Sum up every label and input, to tell whether two datasets are the same."""
+        total = zlib.crc32(self.labels.astype("<f8").tobytes())
+        for inputs, _ in self.batches(256):
+            total = zlib.crc32(np.ascontiguousarray(inputs, "<f4").data, total)
+        return f"{total:08x}"
 
     def split(self, held_out: float, seed: int = 0) -> tuple[Self, Self]:
         """Hold out a random share (0.1) or number (5000) of examples: (the rest, those)."""

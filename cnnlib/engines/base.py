@@ -16,7 +16,7 @@ class Step(Protocol):
 
     @property
     def kind(self) -> str:
-        """What the step computes, such as "ReLU". Engines import no layer, so they go by this."""
+        """What the step computes, such as "ReLU". It is empty for a layer of your own."""
 
     def forward(self, inputs: Array) -> Array: ...
 
@@ -79,7 +79,7 @@ class Engine(ABC):
 
     @abstractmethod
     def matmul(self, left: Array, right: Array) -> Array:
-        """Multiply two matrices."""
+        """Multiply two matrices, or two stacks of them whose leading axes are equal."""
 
     @abstractmethod
     def convolve(
@@ -91,7 +91,7 @@ class Engine(ABC):
     def convolve_weight_gradient(
         self, output_gradient: Array, saved: Any, weight_shape: Shape, window: Window
     ) -> Array:
-        """Find the gradient of a convolution's filters."""
+        """Find the gradient of a convolution's filters. `saved` may also be the plain images."""
 
     @abstractmethod
     def convolve_input_gradient(

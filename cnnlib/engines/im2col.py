@@ -14,44 +14,6 @@ from cnnlib.engines.base import Engine, Step
 from cnnlib.shapes import Shape, Window
 
 
-def batch_last(images: Array) -> Array:
-    """Lay images out as (channels, height, width, batch). It copies only if they are not yet."""
-    return images.transpose(1, 2, 3, 0).astype(images.dtype, order="C", copy=False)
-
-
-def batch_first(images: Array) -> Array:
-    """View batch-last images as (batch, channels, height, width)."""
-    return images.transpose(3, 0, 1, 2)
-
-
-def pad(images: Array, window: Window, fill: float) -> Array:
-    """Lay images out with the batch last, inside a border of `fill`."""
-    if window.padding == (0, 0):
-        return batch_last(images)
-    padded = blank_padded(images, images.shape, window, fill)
-    unpad(padded, window)[...] = images
-    return padded
-
-
-def blank_padded(like: Array, shape: Shape, window: Window, fill: float = 0) -> Array:
-    """Make batch-last images of one value, with room for the window's padding."""
-    batch, channels, height, width = shape
-    top, left = window.padding
-    padded_shape = (channels, height + 2 * top, width + 2 * left, batch)
-    return np.full_like(like, fill, shape=padded_shape, order="C")
-
-
-def unpad(padded: Array, window: Window) -> Array:
-    """View what lies inside the border, with the batch first again."""
-    top, left = window.padding
-    return batch_first(padded[:, top : padded.shape[1] - top, left : padded.shape[2] - left])
-
-
-def cell_views(padded: Array, shape: Shape, window: Window) -> list[Array]:
-    """View, for each cell of the window, the pixels that it lies on as the window slides."""
-    return [padded[:, rows, columns] for rows, columns in window.cells(*shape[2:])]
-
-
 def im2col(images: Array, window: Window) -> Array:
     """Copy each patch into a column: (channels × window cells, rows × columns × batch)."""
     views = cell_views(pad(images, window, 0), images.shape, window)
@@ -68,28 +30,10 @@ def col2im(columns: Array, shape: Shape, window: Window) -> Array:
     return unpad(padded, window)
 
 
-def as_rows(maps: Array) -> Array:
-    """Lay feature maps out as a matrix with a row for each filter, to match im2col's columns."""
-    return batch_last(maps).reshape(maps.shape[1], -1)
-
-
 class Im2colEngine(Engine):
     """The default engine. It needs nothing but NumPy."""
 
     name = "numpy"
-
-    def __init__(self) -> None:
-        # Linux's allocator keeps freed memory only up to twice the largest block (under 32 MB)
-        # that it has seen freed. Showing it one spares each step the cost of fresh pages.
-        np.empty(31_000_000, np.uint8)
-
-    def plan(self, layers: Sequence[Step], training: bool) -> Sequence[Step]:
-        # ReLU and max pooling give the same result in either order, and pooling shrinks the array.
-        steps = list(layers)
-        for i in range(len(steps) - 1):
-            if (steps[i].kind, steps[i + 1].kind) == ("ReLU", "MaxPool2D"):
-                steps[i], steps[i + 1] = steps[i + 1], steps[i]
-        return steps
 
     def matmul(self, left: Array, right: Array) -> Array:
         product: Array = left @ right
@@ -108,8 +52,9 @@ class Im2colEngine(Engine):
     def convolve_weight_gradient(
         self, output_gradient: Array, saved: Array, weight_shape: Shape, window: Window
     ) -> Array:
+        columns = saved if saved.ndim == 2 else im2col(saved, window)
         # gradient @ columns.T, but BLAS is quicker with the large matrix on the left.
-        return self.matmul(saved, as_rows(output_gradient).T).T.reshape(weight_shape)
+        return self.matmul(columns, as_rows(output_gradient).T).T.reshape(weight_shape)
 
     def convolve_input_gradient(
         self, output_gradient: Array, weight: Array, input_shape: Shape, window: Window
@@ -150,8 +95,63 @@ class Im2colEngine(Engine):
     def sum_pool_gradient(
         self, output_gradient: Array, input_shape: Shape, window: Window
     ) -> Array:
-        arriving = batch_last(output_gradient)
-        padded = blank_padded(arriving, input_shape, window)
+        upstream = batch_last(output_gradient)
+        padded = blank_padded(upstream, input_shape, window)
         for gradient in cell_views(padded, input_shape, window):
-            gradient += arriving
+            gradient += upstream
         return unpad(padded, window)
+
+    def plan(self, layers: Sequence[Step], training: bool) -> Sequence[Step]:
+        # ReLU and max pooling give the same result in either order, and pooling shrinks the array.
+        steps = list(layers)
+        for i in range(len(steps) - 1):
+            if (steps[i].kind, steps[i + 1].kind) == ("ReLU", "MaxPool2D"):
+                steps[i], steps[i + 1] = steps[i + 1], steps[i]
+        return steps
+
+    def __init__(self) -> None:
+        # Linux's allocator keeps freed memory only up to twice the largest block (under 32 MB)
+        # that it has seen freed. Showing it one spares each step the cost of fresh pages.
+        np.empty(31_000_000, np.uint8)
+
+
+def batch_last(images: Array) -> Array:
+    """Lay images out as (channels, height, width, batch). It copies only if they are not yet."""
+    return images.transpose(1, 2, 3, 0).astype(images.dtype, order="C", copy=False)
+
+
+def batch_first(images: Array) -> Array:
+    """View batch-last images as (batch, channels, height, width)."""
+    return images.transpose(3, 0, 1, 2)
+
+
+def pad(images: Array, window: Window, fill: float) -> Array:
+    """Lay images out with the batch last, inside a border of `fill`."""
+    if window.padding == (0, 0):
+        return batch_last(images)
+    padded = blank_padded(images, images.shape, window, fill)
+    unpad(padded, window)[...] = images
+    return padded
+
+
+def blank_padded(like: Array, shape: Shape, window: Window, fill: float = 0) -> Array:
+    """Make batch-last images of one value, with room for the window's padding."""
+    batch, channels, height, width = shape
+    padded_shape = (channels, *window.padded(height, width), batch)
+    return np.full_like(like, fill, shape=padded_shape, order="C")
+
+
+def unpad(padded: Array, window: Window) -> Array:
+    """View what lies inside the border, with the batch first again."""
+    top, left = window.padding
+    return batch_first(padded[:, top : padded.shape[1] - top, left : padded.shape[2] - left])
+
+
+def cell_views(padded: Array, shape: Shape, window: Window) -> list[Array]:
+    """View, for each cell of the window, the pixels that it lies on as the window slides."""
+    return [padded[:, rows, columns] for rows, columns in window.cells(*shape[2:])]
+
+
+def as_rows(maps: Array) -> Array:
+    """Lay feature maps out as a matrix with a row for each filter, to match im2col's columns."""
+    return batch_last(maps).reshape(maps.shape[1], -1)

@@ -18,10 +18,8 @@ def covered(
     Cells that lie on the padding are left out.
     """
     height, width = input_shape[2:]
-    for i in range(window.size[0]):
-        for j in range(window.size[1]):
-            y = row * window.stride[0] + i - window.padding[0]
-            x = column * window.stride[1] + j - window.padding[1]
+    for i, y in enumerate(window.span(0, row)):
+        for j, x in enumerate(window.span(1, column)):
             if 0 <= y < height and 0 <= x < width:
                 yield i, j, y, x
 
@@ -37,6 +35,8 @@ class LoopEngine(Engine):
     name = "python"
 
     def matmul(self, left: Array, right: Array) -> Array:
+        if left.ndim > 2:
+            return np.stack([self.matmul(a, b) for a, b in zip(left, right, strict=True)])
         product = np.zeros((left.shape[0], right.shape[1]), left.dtype)
         columns = right.T.tolist()
         for i, row in enumerate(left.tolist()):
@@ -65,10 +65,10 @@ class LoopEngine(Engine):
     ) -> Array:
         pixels, gradient = saved.tolist(), np.zeros(weight_shape).tolist()
         for n, f, row, column in np.ndindex(output_gradient.shape):
-            arriving = float(output_gradient[n, f, row, column])
+            upstream = float(output_gradient[n, f, row, column])
             for i, j, y, x in covered(window, row, column, saved.shape):
                 for channel, kernel_gradient in zip(pixels[n], gradient[f]):
-                    kernel_gradient[i][j] += arriving * channel[y][x]
+                    kernel_gradient[i][j] += upstream * channel[y][x]
         return np.array(gradient, output_gradient.dtype)
 
     def convolve_input_gradient(
@@ -76,31 +76,31 @@ class LoopEngine(Engine):
     ) -> Array:
         filters, gradient = weight.tolist(), np.zeros(input_shape).tolist()
         for n, f, row, column in np.ndindex(output_gradient.shape):
-            arriving = float(output_gradient[n, f, row, column])
+            upstream = float(output_gradient[n, f, row, column])
             for i, j, y, x in covered(window, row, column, input_shape):
                 for channel_gradient, kernel in zip(gradient[n], filters[f]):
-                    channel_gradient[y][x] += arriving * kernel[i][j]
+                    channel_gradient[y][x] += upstream * kernel[i][j]
         return np.array(gradient, output_gradient.dtype)
 
     def max_pool(self, images: Array, window: Window) -> tuple[Array, dict[Shape, Shape]]:
         outputs = blank_outputs(images, images.shape[1], window)
-        winners: dict[Shape, Shape] = {}
+        argmaxes: dict[Shape, Shape] = {}
         for n, c, row, column in np.ndindex(outputs.shape):
             pixels = [(n, c, y, x) for _, _, y, x in covered(window, row, column, images.shape)]
-            winner = pixels[0]
+            argmax = pixels[0]
             for pixel in pixels[1:]:
-                if images[pixel] > images[winner] or math.isnan(images[pixel]):
-                    winner = pixel
-            outputs[n, c, row, column] = images[winner]
-            winners[n, c, row, column] = winner
-        return outputs, winners
+                if images[pixel] > images[argmax] or math.isnan(images[pixel]):
+                    argmax = pixel
+            outputs[n, c, row, column] = images[argmax]
+            argmaxes[n, c, row, column] = argmax
+        return outputs, argmaxes
 
     def max_pool_gradient(
         self, output_gradient: Array, saved: dict[Shape, Shape], input_shape: Shape, window: Window
     ) -> Array:
         gradient = np.zeros(input_shape, output_gradient.dtype)
-        for output, winner in saved.items():
-            gradient[winner] += output_gradient[output]
+        for output, argmax in saved.items():
+            gradient[argmax] += output_gradient[output]
         return gradient
 
     def sum_pool(self, images: Array, window: Window) -> Array:

@@ -1,5 +1,7 @@
 """Receptive fields: which pixels a layer's outputs can see."""
 
+import functools
+
 import numpy as np
 
 from cnnlib.arrays import Array
@@ -41,15 +43,14 @@ def seen_pixels(network: Network, layer: int | str, place: Pair) -> Array:
         _windows(layers_to(network, layer)),
         find_layer(network, layer).output_shape[1:],
     )
-    marks = []
+    masks = []
     for axis, position in enumerate(as_pair("place", place, least=0)):
         seen = np.array([one_of(("The row", "The column")[axis], position, lengths[axis])])
         for window, one in reversed(windows):
-            starts = seen * window.stride[axis] - window.padding[axis]
-            cells = np.add.outer(starts, np.arange(window.size[axis]))
+            cells = [cell for place in seen for cell in window.span(axis, place)]
             seen = np.intersect1d(cells, np.arange(one.input_shape[axis + 1]))
-        marks.append(np.isin(np.arange(network.input_shape[axis + 1]), seen))
-    return np.outer(*marks)
+        masks.append(np.isin(np.arange(network.input_shape[axis + 1]), seen))
+    return np.outer(*masks)
 
 
 def _windows(layers: list[Layer]) -> list[tuple[Window, Layer]]:
@@ -77,9 +78,4 @@ def _shortcut_sees_only_the_center(block: Residual) -> bool:
 
 
 def _combined(windows: list[tuple[Window, Layer]]) -> Window:
-    size, stride, padding = np.ones(2, int), np.ones(2, int), np.zeros(2, int)
-    for window, _ in windows:
-        size += (np.array(window.size) - 1) * stride
-        padding += np.array(window.padding) * stride
-        stride *= window.stride
-    return Window.of(tuple(size), tuple(stride), tuple(padding))
+    return functools.reduce(Window.then, (window for window, _ in windows), Window.of(1))

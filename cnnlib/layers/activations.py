@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from cnnlib.arrays import Array, in_range, whole_number
+from cnnlib.arrays import Array, as_floats, in_range, whole_number
 from cnnlib.layers.base import Layer
 from cnnlib.shapes import Misfit, Shape
 
@@ -19,6 +20,8 @@ class Activation(Layer):
     """
 
     constants: tuple[float, ...] = ()
+    slope_takes_input = False
+    """Set it where the output does not tell the slope, and `slope` is given x in place of y."""
 
     @staticmethod
     @abstractmethod
@@ -32,7 +35,7 @@ class Activation(Layer):
 
     def forward(self, inputs: Array) -> Array:
         outputs: Array = self.function(inputs, *self.constants)
-        self.saved = outputs
+        self.saved = inputs if self.slope_takes_input else outputs
         return outputs
 
     def backward(self, output_gradient: Array) -> Array:
@@ -41,7 +44,7 @@ class Activation(Layer):
         return gradient
 
 
-class Identity(Activation):
+class Identity(Activation, kind="Identity"):
     """y = x: no bend at all."""
 
     @staticmethod
@@ -53,7 +56,7 @@ class Identity(Activation):
         return 1
 
 
-class ReLU(Activation):
+class ReLU(Activation, kind="ReLU"):
     """y = max(x, 0)."""
 
     @staticmethod
@@ -65,7 +68,7 @@ class ReLU(Activation):
         return y > 0
 
 
-class LeakyReLU(Activation):
+class LeakyReLU(Activation, kind="LeakyReLU"):
     """y = x above 0, and negative_slope × x below."""
 
     def __init__(self, negative_slope: float = 0.01) -> None:
@@ -81,7 +84,7 @@ class LeakyReLU(Activation):
         return (y > 0) + constants[0] * (y <= 0)
 
 
-class Tanh(Activation):
+class Tanh(Activation, kind="Tanh"):
     """y = tanh(x), between −1 and 1."""
 
     @staticmethod
@@ -93,7 +96,7 @@ class Tanh(Activation):
         return 1 - y * y
 
 
-class Sigmoid(Activation):
+class Sigmoid(Activation, kind="Sigmoid"):
     """y = 1 / (1 + exp(−x)), between 0 and 1."""
 
     @staticmethod
@@ -106,7 +109,7 @@ class Sigmoid(Activation):
         return y * (1 - y)
 
 
-class PerNeuron(Layer):
+class PerNeuron(Layer, kind="PerNeuron"):
     """An activation for each neuron, or each channel: PerNeuron([ReLU(), Tanh(), Identity()])."""
 
     def __init__(self, activations: Sequence[Activation]) -> None:
@@ -121,7 +124,8 @@ class PerNeuron(Layer):
         return input_shape
 
     def forward(self, inputs: Array) -> Array:
-        self.saved = outputs = np.empty_like(inputs)
+        outputs = np.empty_like(inputs)
+        self.saved = [inputs if each.slope_takes_input else outputs for each in self.activations]
         for i, activation in enumerate(self.activations):
             outputs[:, i] = activation.function(inputs[:, i], *activation.constants)
         return outputs
@@ -129,7 +133,7 @@ class PerNeuron(Layer):
     def backward(self, output_gradient: Array) -> Array:
         gradient = output_gradient.copy()
         for i, activation in enumerate(self.activations):
-            gradient[:, i] *= activation.slope(self.saved[:, i], *activation.constants)
+            gradient[:, i] *= activation.slope(self.saved[i][:, i], *activation.constants)
         return gradient
 
 
@@ -140,13 +144,19 @@ def log_softmax(scores: Array) -> Array:
     return logs
 
 
-def softmax(scores: Array) -> Array:
-    """Turn scores, shaped (batch, classes), into probabilities: exp(score) / Σ exp(scores)."""
-    probabilities: Array = np.exp(log_softmax(scores))
+def softmax(scores: ArrayLike, axis: int = 1) -> Array:
+    """Turn scores, shaped (batch, classes), into probabilities: exp(score) / Σ exp(scores).
+
+    With more axes, as in (batch, classes, height, width), `axis` is that of the classes.
+    """
+    array = as_floats(scores)
+    if axis != 1:
+        return softmax(array.swapaxes(1, axis)).swapaxes(1, axis)
+    probabilities: Array = np.exp(log_softmax(array))
     return probabilities
 
 
-class Softmax(Layer):
+class Softmax(Layer, kind="Softmax"):
     """Turn scores into probabilities. Leave it out with SoftmaxCrossEntropy, which has its own."""
 
     def forward(self, inputs: Array) -> Array:
@@ -159,7 +169,7 @@ class Softmax(Layer):
         return gradient
 
 
-class Maxout(Layer):
+class Maxout(Layer, kind="Maxout"):
     """Keep the largest of each run of `pieces` neighbouring neurons, or channels."""
 
     def __init__(self, pieces: int) -> None:
@@ -180,6 +190,6 @@ class Maxout(Layer):
         return largest.reshape(len(inputs), *self.output_shape)
 
     def backward(self, output_gradient: Array) -> Array:
-        winners = self.saved == self.engine.xp.arange(self.pieces)[:, None]
-        gradient: Array = winners * output_gradient.reshape(self.saved.shape)
+        is_largest = self.saved == self.engine.xp.arange(self.pieces)[:, None]
+        gradient: Array = is_largest * output_gradient.reshape(self.saved.shape)
         return gradient.reshape(len(gradient), *self.input_shape)

@@ -5,7 +5,7 @@ from cnnlib.layers.base import WeightedLayer
 from cnnlib.shapes import Pair, Shape, Window
 
 
-class Conv2D(WeightedLayer):
+class Conv2D(WeightedLayer, kind="Conv2D"):
     """Filters that slide over an image, and take a weighted sum of each patch.
 
     It turns (batch, channels, height, width) into (batch, filters, rows, columns), where
@@ -36,21 +36,19 @@ class Conv2D(WeightedLayer):
         return (self.filters, *places)
 
     def forward(self, inputs: Array) -> Array:
-        weight = self.parameters["weight"].value
-        bias = self.parameters["bias"].value if self.bias else None
-        outputs, self.saved = self.engine.convolve(inputs, weight, bias, self.window)
+        bias = self.bias.value if self.bias else None
+        outputs, self.saved = self.engine.convolve(inputs, self.weight.value, bias, self.window)
         return outputs
 
     def backward(self, output_gradient: Array) -> Array:
         self.backward_to_parameters(output_gradient)
         shape = (len(output_gradient), *self.input_shape)
-        weight = self.parameters["weight"].value
+        weight = self.weight.value
         return self.engine.convolve_input_gradient(output_gradient, weight, shape, self.window)
 
     def backward_to_parameters(self, output_gradient: Array) -> None:
-        weight = self.parameters["weight"]
-        weight.gradient = self.engine.convolve_weight_gradient(
-            output_gradient, self.saved, weight.value.shape, self.window
+        self.weight.gradient = self.engine.convolve_weight_gradient(
+            output_gradient, self.saved, self.weight.value.shape, self.window
         )
         if self.bias:
-            self.parameters["bias"].gradient = output_gradient.sum(axis=(0, 2, 3))
+            self.bias.gradient = output_gradient.sum(axis=(0, 2, 3))

@@ -7,7 +7,7 @@ from cnnlib.layers.base import Layer, WeightedLayer
 from cnnlib.shapes import Misfit, Shape
 
 
-class Dense(WeightedLayer):
+class Dense(WeightedLayer, kind="Dense"):
     """Neurons that each take a weighted sum of all the inputs: inputs @ weight.T + bias.
 
     It turns (batch, inputs) into (batch, neurons). The weight is shaped (neurons, inputs).
@@ -26,22 +26,22 @@ class Dense(WeightedLayer):
 
     def forward(self, inputs: Array) -> Array:
         self.saved = inputs
-        outputs = self.engine.matmul(inputs, self.parameters["weight"].value.T)
+        outputs = self.engine.matmul(inputs, self.weight.value.T)
         if self.bias:
-            outputs += self.parameters["bias"].value
+            outputs += self.bias.value
         return outputs
 
     def backward(self, output_gradient: Array) -> Array:
         self.backward_to_parameters(output_gradient)
-        return self.engine.matmul(output_gradient, self.parameters["weight"].value)
+        return self.engine.matmul(output_gradient, self.weight.value)
 
     def backward_to_parameters(self, output_gradient: Array) -> None:
-        self.parameters["weight"].gradient = self.engine.matmul(output_gradient.T, self.saved)
+        self.weight.gradient = self.engine.matmul(output_gradient.T, self.saved)
         if self.bias:
-            self.parameters["bias"].gradient = output_gradient.sum(axis=0)
+            self.bias.gradient = output_gradient.sum(axis=0)
 
 
-class Flatten(Layer):
+class Flatten(Layer, kind="Flatten"):
     """Lay each example out as one row: channel by channel, and within each, row by row."""
 
     def build(self, input_shape: Shape) -> Shape:

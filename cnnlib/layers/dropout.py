@@ -4,7 +4,7 @@ from cnnlib.arrays import Array, in_range
 from cnnlib.layers.base import Layer
 
 
-class Dropout(Layer):
+class Dropout(Layer, kind="Dropout"):
     """In training, zero each number with this probability, and scale the rest to keep the mean.
 
     In inference it does nothing.

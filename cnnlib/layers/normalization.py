@@ -1,16 +1,17 @@
 """Layers that keep numbers in a steady range."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cnnlib.arrays import Array, as_numbers, in_range, whole_number
-from cnnlib.layers.base import Layer
+from cnnlib.layers.base import Cost, Layer, filled
 from cnnlib.shapes import Misfit, Shape, ShapeError
 
 
-class Standardize(Layer):
+class Standardize(Layer, kind="Standardize"):
     """y = (x − mean) / spread, with numbers that are given and never learned.
 
     Each of `mean` and `spread` is one number, or a list with one for each channel, or neuron.
@@ -35,6 +36,8 @@ class Standardize(Layer):
                     f"{np.size(numbers)} channels or neurons",
                     "Give one mean and one spread for each, or one for them all.",
                 )
+        if np.min(self.spread) < float(np.finfo(self.context.dtype).smallest_subnormal):
+            raise ValueError(f"Standardize's spread is too small for {self.context.dtype}.")
         per_channel = (-1, *[1] * (len(input_shape) - 1))
         self.shift = self.as_engine_array(np.reshape(self.mean, per_channel))
         self.divisor = self.as_engine_array(np.reshape(self.spread, per_channel))
@@ -49,7 +52,7 @@ class Standardize(Layer):
         return gradient
 
 
-class BatchNorm(Layer):
+class BatchNorm(Layer, kind="BatchNorm"):
     """Give each channel, or neuron, a learned mean and spread.
 
     y = weight × (x − mean) / √(variance + epsilon) + bias. In training the mean and variance are
@@ -62,10 +65,10 @@ class BatchNorm(Layer):
 
     def build(self, input_shape: Shape) -> Shape:
         channels = input_shape[0]
-        self.add_parameter("weight", np.ones(channels))
-        self.add_parameter("bias", np.zeros(channels))
-        self.buffers["running_mean"] = self.as_engine_array(np.zeros(channels))
-        self.buffers["running_var"] = self.as_engine_array(np.ones(channels))
+        self.weight = self.add_parameter("weight", filled((channels,), 1))
+        self.bias = self.add_parameter("bias", filled((channels,), 0))
+        self.buffers["running_mean"] = self.as_engine_array(filled((channels,), 0))
+        self.buffers["running_var"] = self.as_engine_array(filled((channels,), 1))
         self.buffers["num_batches_tracked"] = self.engine.from_numpy(np.zeros((), np.int64))
         self.axes = (0, *range(2, len(input_shape) + 1))
         self.per_channel = (channels, *[1] * (len(input_shape) - 1))
@@ -84,13 +87,13 @@ class BatchNorm(Layer):
         spread = np.sqrt(variance + self.epsilon).reshape(self.per_channel)
         centered /= spread
         self.saved = centered, spread, self.context.training
-        outputs: Array = centered * self.parameters["weight"].value.reshape(self.per_channel)
-        outputs += self.parameters["bias"].value.reshape(self.per_channel)
+        outputs: Array = centered * self.weight.value.reshape(self.per_channel)
+        outputs += self.bias.value.reshape(self.per_channel)
         return outputs
 
     def backward(self, output_gradient: Array) -> Array:
         normalized, spread, used_the_batch = self.saved
-        weight, bias = self.parameters["weight"], self.parameters["bias"]
+        weight, bias = self.weight, self.bias
         weight.gradient = (output_gradient * normalized).sum(axis=self.axes)
         bias.gradient = output_gradient.sum(axis=self.axes)
         if used_the_batch:
@@ -114,6 +117,13 @@ class BatchNorm(Layer):
             self.buffers[name] += self.momentum * (latest - self.buffers[name])
         self.buffers["num_batches_tracked"] += 1
 
+    def check_state(self, arrays: Mapping[str, Array]) -> None:
+        least = arrays["running_var"].min()
+        if least < 0:
+            raise ValueError("running_var holds a variance below 0.")
+        if least + self.epsilon == 0:
+            raise ValueError("running_var holds a 0 and has no epsilon, so it would divide by 0.")
+
 
 def sum_over_neighbors(values: Array, before: int, after: int) -> Array:
     """Add to each channel the `before` channels below it and the `after` channels above."""
@@ -125,7 +135,7 @@ def sum_over_neighbors(values: Array, before: int, after: int) -> Array:
     return total
 
 
-class LocalResponseNorm(Layer):
+class LocalResponseNorm(Layer, kind="LocalResponseNorm"):
     """Damp each channel where its neighbours are loud: y = x / (k + alpha × Σx² / size) ** beta.
 
     The sum is over `size` neighbouring channels, at the same pixel.
@@ -151,3 +161,6 @@ class LocalResponseNorm(Layer):
         heard = sum_over_neighbors(direct * inputs / loudness, (self.size - 1) // 2, self.size // 2)
         gradient: Array = direct - 2 * self.alpha * self.beta / self.size * inputs * heard
         return gradient
+
+    def cost(self) -> Cost:
+        return Cost(numbers=(1 + self.size) * math.prod(self.output_shape), cells=self.size)

@@ -25,11 +25,12 @@ class Pool2D(Layer):
     def build(self, input_shape: Shape) -> Shape:
         return (input_shape[0], *self.window.slide_over(input_shape, "pool"))
 
-    def settings(self) -> dict[str, Any]:
-        return super().settings() | {"stride": None if self.stride == self.size else self.stride}
+    def defaults(self) -> dict[str, Any]:
+        defaults = super().defaults()
+        return defaults | {"stride": self.size} if "stride" in defaults else defaults
 
 
-class MaxPool2D(Pool2D):
+class MaxPool2D(Pool2D, kind="MaxPool2D"):
     """Keep the largest value in each window. In a tie, the first gets all of the gradient."""
 
     def forward(self, inputs: Array) -> Array:
@@ -41,7 +42,7 @@ class MaxPool2D(Pool2D):
         return self.engine.max_pool_gradient(output_gradient, self.saved, shape, self.window)
 
 
-class SumPool2D(Pool2D):
+class SumPool2D(Pool2D, kind="SumPool2D"):
     """Add up each window."""
 
     def forward(self, inputs: Array) -> Array:
@@ -52,7 +53,7 @@ class SumPool2D(Pool2D):
         return self.engine.sum_pool_gradient(output_gradient, shape, self.window)
 
 
-class AvgPool2D(SumPool2D):
+class AvgPool2D(SumPool2D, kind="AvgPool2D"):
     """Average each window. Padding counts, as zeros."""
 
     def forward(self, inputs: Array) -> Array:
@@ -62,7 +63,7 @@ class AvgPool2D(SumPool2D):
         return super().backward(output_gradient / math.prod(self.size))
 
 
-class GlobalAvgPool2D(Layer):
+class GlobalAvgPool2D(Layer, kind="GlobalAvgPool2D"):
     """Average each whole channel: (batch, channels, height, width) becomes (batch, channels)."""
 
     def build(self, input_shape: Shape) -> Shape:

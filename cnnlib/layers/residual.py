@@ -30,7 +30,16 @@ class TwoPaths(Layer):
         """Return the output's shape, given those at the ends of the main path and the shortcut."""
 
     def settings(self) -> dict[str, Any]:
-        return {"layers": self.main.layers, "shortcut": self.shortcut and self.shortcut.layers}
+        paths = {
+            "layers": self.main.layers,
+            "shortcut": self.shortcut.layers if self.shortcut else [],
+        }
+        known = super().settings() | paths
+        return {name: known[name] for name in self.defaults() if name in known}
+
+    def defaults(self) -> dict[str, Any]:
+        defaults = super().defaults()
+        return defaults | {"shortcut": []} if "shortcut" in defaults else defaults
 
     def children(self) -> Mapping[str, Layer]:
         return {"main": self.main} | ({"shortcut": self.shortcut} if self.shortcut else {})
@@ -45,7 +54,7 @@ class TwoPaths(Layer):
         return self.joined_shape(input_shape, shapes["main"], shapes["shortcut"])
 
 
-class Residual(TwoPaths):
+class Residual(TwoPaths, kind="Residual"):
     """Add the outputs of some layers to their inputs: y = layers(x) + shortcut(x).
 
     Without a `shortcut`, y = layers(x) + x. Give one, such as [Conv2D(64, 1, stride=2)], when the
@@ -76,7 +85,7 @@ class Residual(TwoPaths):
             path.backward_to_parameters(output_gradient)
 
 
-class Concatenate(TwoPaths):
+class Concatenate(TwoPaths, kind="Concatenate"):
     """Keep both: the channels of layers(x), and after them those of shortcut(x), or of x."""
 
     def joined_shape(self, input_shape: Shape, made: Shape, carried: Shape) -> Shape:

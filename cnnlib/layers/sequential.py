@@ -1,10 +1,11 @@
 """A layer that holds layers."""
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from cnnlib.arrays import Array
-from cnnlib.layers.base import Layer
+from cnnlib.engines import Step
+from cnnlib.layers.base import Cost, Layer
 from cnnlib.shapes import Misfit, Shape, ShapeError
 
 
@@ -22,7 +23,7 @@ def fresh_copy(layer: Layer) -> Layer:
     return copy.deepcopy(layer)
 
 
-class Sequential(Layer):
+class Sequential(Layer, kind="Sequential"):
     """Layers run one after another, as a single layer. Their names are their positions."""
 
     def __init__(self, layers: Iterable[Layer]) -> None:
@@ -62,9 +63,21 @@ class Sequential(Layer):
         return output_gradient
 
     def backward_to_parameters(self, output_gradient: Array) -> None:
-        first, *rest = self.saved
-        while first.kind in ("Flatten", "Standardize") and rest:  # they have nothing to learn
-            first, *rest = rest
-        for step in reversed(rest):
-            output_gradient = step.backward(output_gradient)
-        first.backward_to_parameters(output_gradient)
+        backward_to_parameters(self.saved, output_gradient)
+
+    def cost(self) -> Cost:
+        return Cost()  # Its outputs are those of its last layer.
+
+
+def backward_to_parameters(steps: Sequence[Step], gradient: Array) -> None:
+    """Go back through some steps, but only as far as the first that may have something to learn."""
+    first, *rest = steps
+    while rest and _is_fixed(first):
+        first, *rest = rest
+    for step in reversed(rest):
+        gradient = step.backward(gradient)
+    first.backward_to_parameters(gradient)
+
+
+def _is_fixed(step: Step) -> bool:
+    return isinstance(step, Layer) and bool(step.kind) and not (step.parameters or step.children())

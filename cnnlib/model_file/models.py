@@ -1,22 +1,21 @@
 """Save a network, and load it again."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cnnlib.arrays import Array
 from cnnlib.engines import Engine
-from cnnlib.layers.base import Layer
-from cnnlib.model_file.architecture import describe, make_layers
-from cnnlib.model_file.atomic import write_atomically
+from cnnlib.layers.base import Layer, arrays_of
+from cnnlib.model_file.architecture import Describer, Maker
+from cnnlib.model_file.atomic import MODEL, write_atomically
 from cnnlib.model_file.container import MOST_AXES, check_json, pack, unpack
 from cnnlib.model_file.errors import FilePath, ModelFileError, explained
-from cnnlib.model_file.survey import Survey
+from cnnlib.model_file.limits import check_range, dry_run
 from cnnlib.network import Network
-from cnnlib.shapes import Shape
 
-WEIGHTS, EXTRAS = "network/", "arrays/"
+WEIGHTS, EXTRAS, CALLBACKS = "network/", "arrays/", "callbacks/"
 
 
 class Model(NamedTuple):
@@ -35,25 +34,42 @@ def write_model(
 ) -> None:
     """Save a network's layers and weights, with any JSON `details` and `arrays` of your own.
 
-    Whatever is saved will load. If saving fails, a file that was already there stays whole.
+    Whatever is saved will load. It replaces only another model, which stays whole if saving fails.
     """
     with explained("save", path):
         data = pack(*contents_of(network, details, arrays))
-    write_atomically(path, data)
+    write_atomically(path, data, MODEL)
 
 
-def read_model(path: FilePath, engine: str | Engine = "numpy") -> Model:
-    """Load what `write_model` saved, onto any engine. Nothing in the file is run as code."""
+def read_model(
+    path: FilePath, engine: str | Engine = "numpy", *, custom_layers: Iterable[type[Layer]] = ()
+) -> Model:
+    """Load what `write_model` saved, onto any engine. Nothing in the file is run as code.
+
+    `custom_layers` lists the classes of any layers of your own that it has.
+    """
     with explained("load", path):
         document, arrays = unpack(path)
-        layers, survey = check_contents(document, arrays)
-    saved, state = document["network"], within(WEIGHTS, arrays)
+        state = best_weights(arrays)
+        layers, most_at_once = check_contents(document, state, custom_layers)
+    saved = document["network"]
     network = Network(
         layers, saved["input_shape"], engine, saved["seed"], saved["dtype"], state=state
     )
     # The limit is for one example, so it must also bound how many are taken at once.
-    network.prediction_batch = min(network.prediction_batch, survey.largest_batch)
+    network.prediction_batch = min(network.prediction_batch, most_at_once)
     return Model(network, document["details"], within(EXTRAS, arrays))
+
+
+def best_weights(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """Pick out the weights: in a checkpoint, those that early stopping would go back to."""
+    last = within(WEIGHTS, arrays)
+    for name in arrays:
+        if name.startswith(CALLBACKS) and name.endswith("/best_epoch"):
+            kept = within(name.removesuffix("best_epoch"), arrays)
+            if kept.keys() >= last.keys():
+                return {key: kept[key] for key in last}
+    return last
 
 
 def contents_of(
@@ -64,27 +80,30 @@ def contents_of(
     """Make a file's document and arrays, and put them to the checks that loading will."""
     if not isinstance(network, Network):
         raise TypeError(f"Expected a path and then a Network, but got {type(network).__name__}.")
-    document = {"network": description_of(network), "details": dict(details or {})}
+    describer, state = Describer(), network.state_dict()
+    document = {"network": description_of(network, describer), "details": dict(details or {})}
     check_json(document)
-    stored = prefixed(WEIGHTS, network.state_dict()) | prefixed(EXTRAS, arrays or {})
-    check_contents(document, stored)
-    return document, stored
+    check_contents(document, state, describer.custom.values())
+    return document, prefixed(WEIGHTS, state) | prefixed(EXTRAS, arrays or {})
 
 
-def description_of(network: Network) -> dict[str, Any]:
+def description_of(network: Network, describer: Describer) -> dict[str, Any]:
     """Give everything about a network but its weights and its engine."""
     return {
         "input_shape": list(network.input_shape),
         "dtype": network.dtype.name,
         "seed": network.seed,
-        "layers": describe(network.layers),
+        "layers": describer.value(network.layers),
     }
 
 
 def check_contents(
-    document: Mapping[str, Any], arrays: Mapping[str, Array]
-) -> tuple[list[Layer], Survey]:
-    """Refuse a network that is unsound or past the limits, before any of it is allocated."""
+    document: Mapping[str, Any], state: Mapping[str, Array], custom_layers: Iterable[type[Layer]]
+) -> tuple[list[Layer], int]:
+    """Refuse a network that is unsound or past the limits, before any of it is allocated.
+
+    Return its layers, and the most examples that it may take at once.
+    """
     field(document, "details", dict)
     saved = field(document, "network", dict)
     shape = tuple(field(saved, "input_shape", list))
@@ -93,31 +112,29 @@ def check_contents(
     if field(saved, "dtype", str) not in ("float32", "float64"):
         raise ModelFileError(f"its network is {saved['dtype']!r:.80}, not float32 or float64.")
     field(saved, "seed", int)
-    layers = make_layers(saved.get("layers"))
-    survey = Survey(layers, shape, saved["dtype"])
-    state = within(WEIGHTS, arrays)
-    check_arrays(state, survey.arrays, "its layers")
-    for name, epsilon in survey.epsilons.items():
-        if state[name].min() < 0:
-            raise ModelFileError(f"{name} holds a variance below 0.")
-        if state[name].min() + epsilon == 0:
-            raise ModelFileError(f"{name} holds a 0 and has no epsilon, so it would divide by 0.")
-    return layers, survey
+    layers = Maker(custom_layers).layers(saved.get("layers"))
+    check_range(Describer().value(layers), saved["dtype"])
+    body, most_at_once = dry_run(layers, shape, saved["dtype"])
+    built = {prefix: (layer, arrays_of(layer)) for prefix, layer in body.walk()}
+    wanted = {prefix + name: own[name] for prefix, (_, own) in built.items() for name in own}
+    check_arrays(state, wanted, "its layers")
+    for prefix, (layer, own) in built.items():
+        try:
+            layer.check_state({name: state[prefix + name] for name in own})
+        except ValueError as error:
+            raise ModelFileError(f"{prefix}{error}") from None
+    return layers, most_at_once
 
 
-def check_arrays(
-    arrays: Mapping[str, Array], wanted: Mapping[str, tuple[str, Shape]], who: str
-) -> None:
-    """Refuse arrays unless they have just the names, types and shapes that are wanted."""
-    for name in sorted(arrays.keys() ^ wanted.keys()):
+def check_arrays(arrays: Mapping[str, Array], like: Mapping[str, Array], who: str) -> None:
+    """Refuse arrays unless they have just the names, types and shapes of some others."""
+    for name in sorted(arrays.keys() ^ like.keys()):
         verb = "has no place in" if name in arrays else "is missing from"
         raise ModelFileError(f"the array {name:.80} {verb} {who}.")
-    for name, (dtype, shape) in wanted.items():
-        if (arrays[name].dtype.name, arrays[name].shape) != (dtype, shape):
-            raise ModelFileError(
-                f"the array {name} is {arrays[name].dtype.name} {arrays[name].shape}, "
-                f"but must be {dtype} {shape} to fit {who}."
-            )
+    for name in like:
+        given, wanted = (f"{each[name].dtype.name} {each[name].shape}" for each in (arrays, like))
+        if given != wanted:
+            raise ModelFileError(f"the array {name} is {given}, but must be {wanted} to fit {who}.")
 
 
 def field(section: Mapping[str, Any], name: str, kind: type) -> Any:

@@ -1,12 +1,13 @@
 """Checkpoints: model files that also hold all that a trainer remembers."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from cnnlib.arrays import Array
-from cnnlib.model_file.atomic import write_atomically
+from cnnlib.model_file.architecture import Describer
+from cnnlib.model_file.atomic import CHECKPOINT, write_atomically
 from cnnlib.model_file.container import pack, unpack
 from cnnlib.model_file.errors import FilePath, ModelFileError, at_most, explained
 from cnnlib.model_file.models import (
@@ -22,10 +23,8 @@ from cnnlib.model_file.models import (
 from cnnlib.optimizers import SGD, Optimizer
 from cnnlib.training.history import History
 from cnnlib.training.interrupts import uninterrupted
+from cnnlib.training.learner import Learner
 from cnnlib.update_rules import nesterov_rule
-
-if TYPE_CHECKING:
-    from cnnlib.training.trainer import Trainer
 
 MEMORY, HISTORY = "optimizer/", "history/"
 FIGURES = (
@@ -39,7 +38,7 @@ FIGURES = (
 MOST_STEPS = 2**53
 
 
-def save_checkpoint(path: FilePath, trainer: Trainer) -> None:
+def save_checkpoint(path: FilePath, trainer: Learner) -> None:
     """Save the network, the optimiser's memory, the random generator and the history.
 
     The file also opens as a model. In a team, every process must call this, and the first writes.
@@ -47,7 +46,7 @@ def save_checkpoint(path: FilePath, trainer: Trainer) -> None:
     write_checkpoint(path, trainer, {}, {})
 
 
-def load_checkpoint(path: FilePath, trainer: Trainer) -> None:
+def load_checkpoint(path: FilePath, trainer: Learner) -> None:
     """Put a trainer where the saved one was, so that its next steps are those that one would take.
 
     It needs the same layers and kind of optimiser, or else nothing is changed. It keeps its own
@@ -58,7 +57,7 @@ def load_checkpoint(path: FilePath, trainer: Trainer) -> None:
 
 
 def write_checkpoint(
-    path: FilePath, trainer: Trainer, entries: Mapping[str, Any], arrays: Mapping[str, Array]
+    path: FilePath, trainer: Learner, entries: Mapping[str, Any], arrays: Mapping[str, Array]
 ) -> None:
     """Save a checkpoint, with some more entries and arrays."""
     network, history = trainer.network, trainer.history
@@ -78,28 +77,30 @@ def write_checkpoint(
             figures = {name: np.array(getattr(history, name), np.float64) for name in FIGURES}
             stored |= prefixed(MEMORY, memory) | prefixed(HISTORY, figures) | dict(arrays)
             data = pack(document, stored)
-        write_atomically(path, data)
+        write_atomically(path, data, CHECKPOINT)
     trainer.team.gather("the end of saving a checkpoint", None)
 
 
-def read_checkpoint(path: FilePath, trainer: Trainer) -> tuple[dict[str, Any], dict[str, Array]]:
+def read_checkpoint(path: FilePath, trainer: Learner) -> tuple[dict[str, Any], dict[str, Array]]:
     """Read a checkpoint, and refuse it unless all of it can be restored to this trainer."""
     contents: Any = unpack(path) if trainer.team.rank == 0 else None
     document, arrays = trainer.team.gather("loading a checkpoint", contents)[0]
-    check_contents(document, arrays)
+    describer = Describer()
+    mine = description_of(trainer.network, describer)
+    layers, _ = check_contents(document, within(WEIGHTS, arrays), describer.custom.values())
     if "training" not in document:
         raise ModelFileError("it is a model, not a checkpoint: it holds no state of training.")
-    check_same_network(document["network"], description_of(trainer.network))
+    # Described again, an older file's layers have the settings that are newer than it.
+    check_same_network(document["network"] | {"layers": describer.value(layers)}, mine)
     training = field(document, "training", dict)
     if field(training, "optimizer", str) != name_of(trainer.optimizer):
         raise ModelFileError(
             f"it was trained by {training['optimizer']:.80}, not {name_of(trainer.optimizer)}. "
             "To go on with another optimiser, give it the network that read_model loads."
         )
-    wanted = {name: (array.dtype.name, array.shape) for name, array in memory_of(trainer).items()}
-    check_arrays(within(MEMORY, arrays), wanted, "the optimiser")
+    check_arrays(within(MEMORY, arrays), memory_of(trainer), "the optimiser")
     figures = within(HISTORY, arrays)
-    lists = {name: ("float64", (np.size(figures.get(name, ())),)) for name in FIGURES}
+    lists = {name: np.empty(np.size(figures.get(name, ()))) for name in FIGURES}
     check_arrays(figures, lists, "a history")
     for name in ("steps", "epochs_begun"):
         at_most(MOST_STEPS, field(training, name, int), name)
@@ -128,7 +129,7 @@ def check_same_network(saved: Mapping[str, Any], mine: Mapping[str, Any]) -> Non
             )
 
 
-def restore(trainer: Trainer, document: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+def restore(trainer: Learner, document: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
     """Give a trainer the state that `read_checkpoint` accepted for it."""
     network, training = trainer.network, document["training"]
     figures = {name: arrays[HISTORY + name].tolist() for name in FIGURES}
@@ -141,9 +142,10 @@ def restore(trainer: Trainer, document: Mapping[str, Any], arrays: Mapping[str, 
             array[...] = network.engine.from_numpy(arrays[MEMORY + name])
         trainer.optimizer.steps, trainer.epochs_begun = training["steps"], training["epochs_begun"]
         trainer.history = History(**figures, stopped=training.get("stopped"))
+        trainer.guard.reset()
 
 
-def memory_of(trainer: Trainer) -> dict[str, Array]:
+def memory_of(trainer: Learner) -> dict[str, Array]:
     """Name the optimiser's arrays: "0.weight/1" is the second that it keeps for "0.weight"."""
     memory = trainer.optimizer.memory
     return {f"{name}/{i}": array for name in memory for i, array in enumerate(memory[name])}

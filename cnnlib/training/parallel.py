@@ -9,9 +9,9 @@ from cnnlib.arrays import Array
 from cnnlib.data import Dataset
 from cnnlib.network import Network
 from cnnlib.optimizers import Optimizer
+from cnnlib.training.group import ProcessGroup
 from cnnlib.training.history import History, Score
 from cnnlib.training.ranks import RankError, connect
-from cnnlib.training.team import Team
 
 
 def share_of(count: int, rank: int, ranks: int) -> slice:
@@ -22,11 +22,7 @@ def share_of(count: int, rank: int, ranks: int) -> slice:
 def describe(thing: object) -> str:
     """Describe a thing briefly, with a checksum of its numbers, to compare it between ranks."""
     if isinstance(thing, Dataset):
-        checksum = zlib.crc32(thing.labels.astype(np.float64).tobytes())
-        for first in range(0, len(thing), 256):
-            inputs = np.ascontiguousarray(thing.take(slice(first, first + 256)))
-            checksum = zlib.crc32(inputs.data, checksum)
-        return f"{thing!r} with checksum {checksum:08x}"
+        return f"{thing!r} with checksum {thing.checksum()}"
     if isinstance(thing, Optimizer):
         settings = {name: v for name, v in vars(thing).items() if isinstance(v, int | float)}
         settings["learning_rate"] = thing.rate_at(thing.steps)
@@ -36,7 +32,7 @@ def describe(thing: object) -> str:
     return str(thing)
 
 
-class MPITeam(Team):
+class MPITeam(ProcessGroup):
     """The ranks that `mpiexec -n 2 python script.py` starts: Trainer(..., team=MPITeam()).
 
     Every rank runs the same script on the same data, and `batch_size` counts the whole batch.
@@ -120,8 +116,9 @@ class MPITeam(Team):
         )
         parts = [(count, score) for count, score in everyone if score is not None]
         loss = sum(count * score.loss for count, score in parts) / len(dataset)
-        right = [round(count * s.accuracy) for count, s in parts if s.accuracy is not None]
-        return Score(loss, sum(right) / len(dataset) if right else None)
+        each = dataset.labels[0].size  # A target may be a picture.
+        right = [round(n * each * s.accuracy) for n, s in parts if s.accuracy is not None]
+        return Score(loss, sum(right) / dataset.labels.size if right else None)
 
     def before_fit(self, network: Network, history: History) -> None:
         network.load_state_dict(self._first_state())

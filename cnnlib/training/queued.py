@@ -1,7 +1,7 @@
 """Feed a trainer's steps to a GPU in bursts, and read their figures back once a burst."""
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, cast
+from collections.abc import Callable, Iterable, Iterator
+from typing import cast
 
 import numpy as np
 
@@ -11,20 +11,10 @@ from cnnlib.engines.queued import QueuedEngine
 from cnnlib.network import Network
 from cnnlib.training.callbacks import Callback
 from cnnlib.training.interrupts import uninterrupted
-
-if TYPE_CHECKING:
-    from cnnlib.training.trainer import Trainer
+from cnnlib.training.learner import Learner, Outcome
 
 BURST = 100
 """The most steps that are queued before their losses are read."""
-
-
-class Outcome(NamedTuple):
-    """A step's number from 0, its mean loss, and how many examples it classed right."""
-
-    step: int
-    loss: float
-    right: int
 
 
 def can_queue(network: Network, callbacks: Iterable[Callback]) -> bool:
@@ -36,38 +26,47 @@ def can_queue(network: Network, callbacks: Iterable[Callback]) -> bool:
     return isinstance(network.engine, QueuedEngine) and not watched
 
 
-def can_replay(trainer: Trainer) -> bool:
-    """Say whether the step is all the library's. Other code may count on its Python being run."""
+def can_replay(trainer: Learner) -> bool:
+    """Say whether each part's own class is `replayable`. Others may need their Python to be run."""
     layers = [layer for _, layer in trainer.network.body.walk()]
     layers += [each for layer in layers for each in getattr(layer, "activations", ())]
-    homes = ("cnnlib.layers.", "cnnlib.losses", "cnnlib.optimizers")
     parts = [*layers, trainer.loss, trainer.optimizer]
-    return all(type(part).__module__.startswith(homes) for part in parts)
+    return all(vars(type(part)).get("replayable") for part in parts)
 
 
 class QueuedSteps:
-    """The steps of one `fit`, with the dataset on the device if it is a plain one that fits."""
+    """The steps of one `fit`, with the dataset on the device if it is a plain one that fits.
 
-    def __init__(self, trainer: Trainer, dataset: Dataset, targets: Array) -> None:
+    A step is recorded once, or for each epoch if a callback may change settings between them.
+    """
+
+    def __init__(
+        self, trainer: Learner, dataset: Dataset, targets: Array, record_each_epoch: bool = False
+    ) -> None:
         self.trainer, self.dataset, self.targets = trainer, dataset, targets
         self.engine = engine = cast(QueuedEngine, trainer.network.engine)
         self.resident: tuple[Array, Array] | None = None
         if type(dataset) is Dataset and engine.has_room_for(dataset.stored.nbytes + targets.nbytes):
             checked = as_finite(dataset.stored, dataset.stored.dtype, "inputs")
             self.resident = engine.from_numpy(checked), engine.from_numpy(targets)
+        self.record_each_epoch = record_each_epoch
+        self.usual: Callable[[], Array] | None = None
         self.chosen: Array
 
     def __call__(self, batches: list[Array]) -> Iterator[Outcome]:
-        """Take an epoch's steps. Each epoch is recorded anew, as a callback may change settings."""
+        """Take an epoch's steps."""
         trainer, engine = self.trainer, self.engine
-        usual = engine.replayed(self.step) if can_replay(trainer) else self.step
+        if self.usual is None or self.record_each_epoch:
+            self.usual = engine.replayed(self.step) if can_replay(trainer) else self.step
         for start in range(0, len(batches), BURST):
+            trainer.guard.before_step()
             first, figures = trainer.optimizer.steps, []
             for self.chosen in batches[start : start + BURST]:
+                take_step = self.usual if len(self.chosen) == len(batches[0]) else self.step
                 with uninterrupted():
-                    figures.append(usual() if len(self.chosen) == len(batches[0]) else self.step())
+                    figures.append(take_step())
             for step, (loss, right) in enumerate(engine.to_numpy(np.stack(figures)), first):
-                trainer._check_loss(float(loss), step)
+                trainer.guard.check_loss(float(loss), step)
                 yield Outcome(step, float(loss), int(right))
 
     def step(self) -> Array:
@@ -80,7 +79,7 @@ class QueuedSteps:
         else:
             batch = engine.feed(lambda: as_finite(self.dataset.take(self.chosen), dtype, "inputs"))
             wanted = engine.feed(lambda: self.targets[self.chosen])
-        loss, outputs = trainer._learn(batch, wanted, check=False)
+        loss, outputs = trainer.learn(batch, wanted, check=False)
         figures: Array = engine.xp.empty(2, np.float64)
-        figures[0], figures[1] = loss, trainer._count_right(outputs, wanted)
+        figures[0], figures[1] = loss, trainer.loss.count_right(outputs, wanted)
         return figures

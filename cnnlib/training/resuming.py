@@ -1,29 +1,31 @@
 """What `fit(..., checkpoint=path)` does: save each epoch, and carry on from the last one saved."""
 
+import inspect
 import math
 import os
+import re
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from cnnlib.arrays import Array
 from cnnlib.data import Dataset
-from cnnlib.model_file.atomic import check_writable
+from cnnlib.data.augment import Augmentation
+from cnnlib.losses import Loss
+from cnnlib.model_file.atomic import CHECKPOINT, check_writable
 from cnnlib.model_file.errors import FilePath, ModelFileError, explained
-from cnnlib.model_file.models import contents_of, field, prefixed, within
+from cnnlib.model_file.models import CALLBACKS, contents_of, field, prefixed, within
 from cnnlib.network import Network
 from cnnlib.optimizers import Optimizer
 from cnnlib.text import remark
 from cnnlib.training.callbacks import Callback
 from cnnlib.training.checkpoints import HISTORY, read_checkpoint, restore, write_checkpoint
 from cnnlib.training.history import History
-
-if TYPE_CHECKING:
-    from cnnlib.training.trainer import Trainer
+from cnnlib.training.learner import Learner
 
 START_AGAIN = (
     "To start again, delete it or name another file. To go on from it anyway, call "
@@ -41,23 +43,29 @@ class SavedRun(Callback):
     def __init__(
         self,
         path: FilePath,
-        trainer: Trainer,
+        trainer: Learner,
         callbacks: Sequence[Callback],
         dataset: Dataset,
         validation: Dataset | None,
+        augment: Augmentation | None,
         settings: Mapping[str, int],
     ) -> None:
         if trainer.team.rank == 0:
-            check_writable(path)
+            check_writable(path, CHECKPOINT)
         with explained("save", path):
             contents_of(trainer.network)
         self.path, self.trainer = path, trainer
         self.run = {
             "dataset": fingerprint(dataset),
             "validation": None if validation is None else fingerprint(validation),
+            "dataset's checksum": dataset.checksum(),
+            "validation's checksum": validation and validation.checksum(),
             **settings,
+            "augmentation": augment is not None,
+            "augment": without_addresses(augment),
             "seed": trainer.network.seed,
             "loss": type(trainer.loss).__name__,
+            **{f"loss's {name}": text for name, text in settings_of(trainer.loss).items()},
             "schedule": callable(trainer.optimizer.learning_rate),
             **numbers_of(trainer.optimizer),
         }
@@ -65,7 +73,7 @@ class SavedRun(Callback):
         seen: Counter[str] = Counter()
         for callback in callbacks:
             name = type(callback).__name__
-            self.callbacks[f"callbacks/{name}/{seen[name]}/"] = callback
+            self.callbacks[f"{CALLBACKS}{name}/{seen[name]}/"] = callback
             seen[name] += 1
         self.resumed: dict[str, Array] | None = None
 
@@ -98,7 +106,10 @@ class SavedRun(Callback):
         return trainer.history
 
     def check_same_run(self, run: Mapping[str, Any], rate: float | None) -> None:
-        """Refuse settings that the saved run did not begin with, but for the rate it reached."""
+        """Refuse settings that the saved run did not begin with, but for the rate it reached.
+
+        An older file lacks some of the entries.
+        """
         for name, mine in self.run.items():
             if name in run and mine != run[name] and (name, mine) != ("learning_rate", rate):
                 raise ModelFileError(
@@ -153,8 +164,27 @@ def numbers_of(optimizer: Optimizer) -> dict[str, float]:
     }
 
 
+def settings_of(loss: Loss) -> dict[str, str]:
+    """Describe a loss's arguments or, if it keeps them under other names, its attributes."""
+    names = inspect.signature(type(loss)).parameters
+    kept = (
+        {name: vars(loss)[name] for name in names}
+        if names.keys() <= vars(loss).keys()
+        else vars(loss)
+    )
+    return {
+        name: without_addresses(v.tolist() if isinstance(v, np.ndarray) else v)
+        for name, v in kept.items()
+    }
+
+
+def without_addresses(thing: object) -> str:
+    """Describe a thing in words that another process would use too."""
+    return re.sub(r" at 0x\w+", "", repr(thing))
+
+
 def fingerprint(dataset: Dataset) -> str:
-    """Sum a dataset up by its labels and up to 64 of its examples, which is quick at any size."""
+    """Sum up the labels and up to 64 examples, which is all that the oldest checkpoints know."""
     sample = dataset.take(np.arange(0, len(dataset), math.ceil(len(dataset) / 64)))
     total = zlib.crc32(dataset.labels.astype("<f8").tobytes() + sample.astype("<f4").tobytes())
     return f"{len(dataset)} examples with checksum {total:08x}"

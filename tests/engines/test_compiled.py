@@ -83,7 +83,7 @@ def test_winograd_takes_the_convolutions_that_suit_it(name, batch, narrow, wide)
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_winograd_on_squares_that_overhang(seed, monkeypatch):
+def test_winograd_on_tiles_that_overhang(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     monkeypatch.setattr(fused, "choose", lambda *_: (Winograd, WideWinograd)[seed % 2])
     monkeypatch.setattr(winograd, "best_side", lambda _: 3 if seed % 3 == 1 else 4)
@@ -159,7 +159,7 @@ def test_nan_passes_back_through_the_sparse_product():
     net = cl.Network([cl.Conv2D(3, 5), cl.MaxPool2D(3)], SHAPE, "numba")
     gradient = np.zeros_like(net.forward(examples()[0]))
     gradient[2, 1, 0, 0] = np.nan
-    assert np.isnan(net.body.backward(gradient)[2]).any()
+    assert np.isnan(net.plan[0].backward(gradient)[2]).any()
     assert np.isnan(net.gradients()["0.weight"]).all(axis=(1, 2, 3)).tolist() == [
         False,
         True,
@@ -249,3 +249,11 @@ def test_the_number_of_threads(monkeypatch):
     assert default_threads() == CompiledEngine().threads == 5
     with pytest.raises(ValueError, match="threads must be a whole number"):
         CompiledEngine(0)
+
+
+def test_a_setting_that_no_stage_heeds_is_left_to_the_layer(monkeypatch):
+    plain = cl.Conv2D.defaults
+    monkeypatch.setattr(cl.Conv2D, "defaults", lambda layer: plain(layer) | {"dilation": 1})
+    for dilation, kind in [(1, "Fused"), (2, "Conv2D")]:
+        monkeypatch.setattr(cl.Conv2D, "dilation", dilation, raising=False)
+        assert cl.Network([cl.Conv2D(2, 3)], SHAPE, "numba").plan[0].kind == kind

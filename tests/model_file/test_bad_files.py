@@ -15,7 +15,7 @@ from PIL import Image
 from safetensors.numpy import save
 
 import cnnlib as cl
-from cnnlib.model_file import ModelFileError, container, read_model, survey, write_model
+from cnnlib.model_file import ModelFileError, container, limits, read_model, write_model
 from cnnlib.onnx_export import export_onnx
 from tests.fuzzing import fuzzing, memory_capped
 from tests.model_file.editing import edited, opened, places, sealed
@@ -111,20 +111,20 @@ BAD = {
     "places in a": tensor("U8", [0, 2**62], 0),
     "damaged": tensor("F32", [2**30, 2**30], 4),
     "no layer 'os.system'": changed([*LAYERS, 0, "kind"], "os.system"),
-    "has the settings": changed([*LAYERS, 1, "dilation"], 2),
-    "Conv2D has the settings": changed([*LAYERS, 1, "stride"], ...),
+    "unexpected keyword argument 'colour'": changed([*LAYERS, 1, "colour"], 2),
+    "Conv2D's settings are wrong": changed([*LAYERS, 1, "filters"], ...),
     "wrong type": changed([*LAYERS, 1, "bias"], "no"),
     "filters must be a whole number": changed([*LAYERS, 1, "filters"], -1),
     "epsilon holds inf": changed([*LAYERS, 2, "epsilon"], float("inf")),
-    "too large or too small for float32": changed([*LAYERS, 5, "alpha"], 1e300),
+    "alpha is too large for float32": changed([*LAYERS, 5, "alpha"], 1e300),
     "too small for float32": changed([*LAYERS, 0, "spread"], 1e-300),
     "'seed' is missing or wrong": changed(["network", "seed"], -1),
     "not float32 or float64": changed(["network", "dtype"], "object"),
     "input's shape": changed(["network", "input_shape"], [3, 0, 10]),
-    "layer 0, a Dense, needs a flat row": only([dense(2)], [2, 2]),
+    r"layer 0, Dense\(2\), needs a flat row": only([dense(2)], [2, 2]),
     "two paths": only([{"kind": "Residual", "layers": [dense(2)], "shortcut": []}], [3]),
     "no layers": only([], [1]),
-    "0.bias is missing": only([dense(10**7)], [10**7]),
+    "0.bias is missing": only([dense(10**5)], [10**5]),
     "1.bias has no place": changed([*LAYERS, 1, "bias"], False),
     r"must be float32 \(8, 3, 3, 2\)": sealed(DOCUMENT, ARRAYS | {"network/1.weight": np.ones(1)}),
     "must be float64": changed(["network", "dtype"], "float64"),
@@ -133,7 +133,7 @@ BAD = {
         edited(DOCUMENT, [*LAYERS, 2, "epsilon"], 0),
         ARRAYS | {"network/2.running_var": np.zeros(8, "f")},
     ),
-    "over 10¹⁸ or more numbers": only([dense(10**400)], [1]),
+    "cannot be built": only([dense(10**400)], [1]),
     "10,000,000,000 or more numbers": only([{"kind": "Flatten"}, NORM], [1, 10**5, 10**5]),
     "0.bias is missing from": only([NORM], [10**8]),
     "size, stride or padding": only([conv(1, 1, 10**6)], [1, 1, 1]),
@@ -142,7 +142,7 @@ BAD = {
     "cells in its": changed([*LAYERS, 5, "size"], 10**9),
     "numbers to hold": only([conv(1, 100, 50)], [1, 500, 500]),
     "numbers to hold for": only([conv(1, 1, 4000)] * 3, [1, 1, 1]),
-    "multiplications": only([conv(10**4, 1)], [10**4, 50, 50]),
+    "multiplications": only([conv(10**4, 1)], [10**4, 60, 60]),
     "within layers": only(within(9), [1]),
     "levels of nesting": only(within(100), [1]),
     "2,049 or more layers": only([{"kind": "ReLU"}] * 5000, [1]),
@@ -156,6 +156,7 @@ def test_a_bad_file_is_explained(path, message):
 
 def test_an_onnx_file_is_recognised(path):
     pytest.importorskip("onnx")
+    path.unlink(missing_ok=True)
     export_onnx(cl.dense_network([2, 2]), path)
     assert_refused(path, path.read_bytes(), "like an ONNX file")
 
@@ -187,7 +188,8 @@ def test_blocks_within_blocks_do_not_multiply_the_cost_of_loading(path, monkeypa
 
 def test_the_limit_for_one_example_also_bounds_a_batch(path, monkeypatch):
     """Its outputs are so few that `predict` would copy every example's patches at once."""
-    monkeypatch.setattr(survey, "MOST_NUMBERS", 2**18)
+    monkeypatch.setattr(limits, "MOST_NUMBERS", 2**18)
+    path.unlink(missing_ok=True)
     write_model(path, cl.Network([cl.Conv2D(1, 16, padding=8)], (1, 15, 15)))
     inputs = np.ones((200, 1, 15, 15), np.float32)
     network = read_model(path).network
@@ -225,7 +227,8 @@ def test_any_description_gives_a_network_that_runs_or_an_error(path, place, valu
             outputs = model.network.predict(inputs_for(model.network))
     assert outputs.shape == (3, *model.network.output_shape)
     write_model(path, *model)
-    assert opened(path)[0] == document  # it is the network that was described, and no other
+    if value is not ...:  # A setting that is left out takes its default.
+        assert opened(path)[0] == document  # It is the network that was described, and no other.
 
 
 def test_deep_nesting_is_refused_on_a_small_stack(tmp_path):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import cnnlib as cl
 from booktools.notebooks import ROOT
+from cnnlib.data.augment import Warp
 from cnnlib.model_file import ModelFileError, read_model, write_model
 from cnnlib.training.checkpoints import load_checkpoint, save_checkpoint
 from cnnlib.training.launch import on_ranks
@@ -163,12 +164,38 @@ def test_another_run_changes_neither_the_file_nor_its_trainer(path, make, change
     assert trainer.optimizer.steps == 0 and path.read_bytes() == saved
 
 
+def test_a_change_anywhere_in_the_data_the_loss_or_the_augmentation_is_refused(path):
+    def fit(dataset, loss, augment=None):
+        trainer = cl.Trainer(cl.dense_network([(2, 6, 5), 3]), loss, cl.SGD())
+        trainer.fit(dataset, checkpoint=path, augment=augment or Warp(0.1), progress=False)
+
+    dataset, changed = examples(300), examples(300)
+    changed.inputs[299, 1, 2, 3] += 1
+    for _ in range(2):
+        fit(dataset, cl.SoftmaxCrossEntropy())
+    with pytest.raises(ModelFileError, match="dataset's checksum was"):
+        fit(changed, cl.SoftmaxCrossEntropy())
+    with pytest.raises(ModelFileError, match="loss's label_smoothing was 0.0, not 0.1"):
+        fit(dataset, cl.SoftmaxCrossEntropy(0.1))
+    with pytest.raises(ModelFileError, match=r"augment was Warp\(shift=0.1"):
+        fit(dataset, cl.SoftmaxCrossEntropy(), Warp(0.2))
+
+
+def test_a_checkpoint_opens_as_a_model_at_its_best_epoch(path):
+    dataset = examples(12)
+    contrary = cl.data.Dataset(dataset.inputs, (dataset.labels + 1) % 3)
+    best, history, best_epoch = run(new_trainer(), checkpoint=path, validation=contrary)
+    assert best_epoch < len(history["loss"])
+    np.testing.assert_equal(read_model(path).network.state_dict(), best)
+
+
 def test_fit_overwrites_no_file_that_is_not_its_own(path):
     for write, message in [
-        (lambda: write_model(path, new_trainer().network), "a model, not a checkpoint"),
+        (lambda: write_model(path, new_trainer().network), "a model, which is not a checkpoint"),
         (lambda: save_checkpoint(path, new_trainer()), "not saved by fit"),
-        (lambda: path.write_text("my thesis", "utf-8"), "not a cnnlib model"),
+        (lambda: path.write_text("my thesis", "utf-8"), "a file, which is not a checkpoint"),
     ]:
+        path.unlink(missing_ok=True)
         write()
         with pytest.raises(ModelFileError, match=message):
             run(new_trainer(), checkpoint=path)
@@ -182,7 +209,8 @@ def test_early_stopping_cannot_join_a_run_halfway(path):
 
 def test_what_could_not_be_saved_fails_before_training(path):
     class Mine(cl.Flatten):
-        pass
+        def __init__(self, forgotten=1):
+            pass
 
     own = cl.Trainer(cl.Network([Mine()], (2, 6, 5)), cl.SoftmaxCrossEntropy(), cl.SGD())
     for trainer, where, message in [(own, path, "Mine"), (new_trainer(), path / "a", "no folder")]:

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import cnnlib as cl
+from cnnlib.layers.base import KINDS
 from cnnlib.model_file import ModelFileError, read_model, write_model
-from cnnlib.model_file.architecture import LAYERS
-from cnnlib.model_file.survey import Survey
+from cnnlib.model_file.limits import dry_run
 from cnnlib.pretrained import resnet18_layers
 from tests.model_file.editing import opened, sealed
 from tests.model_file.samples import every_layer, inputs_for
@@ -21,16 +21,16 @@ def path(tmp_path):
     return tmp_path / "modèle 猫.safetensors"
 
 
-def test_every_built_in_layer_is_in_the_format_with_all_its_settings():
+def test_every_built_in_layer_is_in_the_format():
     """If this fails, read "Changing the format" in docs/model-format.md."""
     built_in = {}
     for module in pkgutil.iter_modules(cl.layers.__path__, "cnnlib.layers."):
         for name, value in vars(import_module(module.name)).items():
             if inspect.isclass(value) and issubclass(value, cl.Layer):
                 if not inspect.isabstract(value):
-                    built_in[name] = (value, tuple(inspect.signature(value).parameters))
-    assert built_in == LAYERS
-    assert {layer.kind for _, layer in every_layer().body.walk()} == set(LAYERS)
+                    built_in[name] = value
+    assert built_in == KINDS
+    assert {layer.kind for _, layer in every_layer().body.walk()} == set(KINDS)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -80,13 +80,19 @@ def test_details_and_arrays_come_back(path):
 
 
 def test_the_limits_admit_resnet_18_at_three_times_its_usual_size():
-    survey = Survey(resnet18_layers(1000), (3, 672, 672), "float32")
-    learned = [shape for name, (_, shape) in survey.arrays.items() if name.endswith(("ht", "bias"))]
-    assert sum(map(np.prod, learned)) == 11_689_512  # torchvision's count
+    body, _ = dry_run(resnet18_layers(1000), (3, 672, 672), "float32")
+    learned = [p.value.size for _, layer in body.walk() for p in layer.parameters.values()]
+    assert sum(learned) == 11_689_512  # torchvision's count
 
 
-class Mine(cl.ReLU):
-    pass
+def test_a_file_from_before_a_layer_gained_a_setting_opens(path):
+    network = cl.Network([cl.Sequential([cl.Conv2D(2, 3)])], (1, 5, 4))
+    write_model(path, network)
+    document, arrays = opened(path)
+    del document["network"]["layers"][0]["layers"][0]["padding"]
+    path.write_bytes(sealed(document, arrays))
+    inputs = inputs_for(network)
+    np.testing.assert_array_equal(read_model(path).network.predict(inputs), network.predict(inputs))
 
 
 def spoiled(name, value):
@@ -102,8 +108,6 @@ def nested(depth, wrap, core):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"network": cl.Network([Mine()], 1)}, "Mine is a layer of your own"),
-        ({"network": cl.Network([cl.PerNeuron([Mine()])], 1)}, "Mine is a layer of your own"),
         ({"network": spoiled("0.weight", np.inf)}, "0.weight holds NaN or infinity"),
         ({"network": spoiled("0.running_var", -1)}, "variance below 0"),
         ({"network": cl.Network([nested(9, cl.Sequential, cl.ReLU())], 1)}, "within layers"),

@@ -10,8 +10,8 @@ import pytest
 
 import cnnlib as cl
 from booktools.notebooks import ROOT
+from cnnlib.training.group import ProcessGroup
 from cnnlib.training.launch import mpiexec, on_ranks
-from cnnlib.training.team import Team
 from tests.training import on_each_rank as cases
 
 PATIENCE = 240
@@ -39,7 +39,7 @@ def assert_like_one_process(case, results):
     first, *others = (result[case.__name__] for result in results)
     for other in others:
         np.testing.assert_equal(other, first)
-    (weights, history), (wanted_weights, wanted_history) = first, case(Team())
+    (weights, history), (wanted_weights, wanted_history) = first, case(ProcessGroup())
     tolerance = 1e-5 if weights["0.weight"].dtype == np.float32 else 1e-11
     for name, wanted in wanted_weights.items():
         np.testing.assert_allclose(weights[name], wanted, tolerance, tolerance, err_msg=name)
@@ -71,10 +71,10 @@ def test_every_rank_knows_why_training_stopped(results):
 def test_batch_norm_measures_each_share_and_averages_the_results(results):
     apart = []
     for share in (cases.examples(9)[:4], cases.examples(9)[4:]):
-        teacher = cases.trainer(Team(), cases.network(cl.BatchNorm()), cl.SGD(0.1))
+        teacher = cases.trainer(ProcessGroup(), cases.network(cl.BatchNorm()), cl.SGD(0.1))
         teacher.step(share.inputs, share.labels)
         apart.append(teacher.network.state_dict())
-    weights, whole = results[0]["batch_norm"], cases.batch_norm(Team())
+    weights, whole = results[0]["batch_norm"], cases.batch_norm(ProcessGroup())
     np.testing.assert_equal(results[1]["batch_norm"], weights)
     for name, array in weights.items():
         np.testing.assert_allclose(array, (4 * apart[0][name] + 5 * apart[1][name]) / 9, atol=1e-12)
@@ -87,7 +87,7 @@ def test_dropout_differs_between_shares_and_repeats_between_runs(results):
     assert mask.shape == other_mask.shape and not np.array_equal(mask, other_mask)
     np.testing.assert_equal(weights, other_weights)
     np.testing.assert_equal(results[1]["dropout_again"], results[1]["dropout"])
-    assert not np.allclose(weights["5.weight"], cases.dropout(Team())[0]["5.weight"])
+    assert not np.allclose(weights["5.weight"], cases.dropout(ProcessGroup())[0]["5.weight"])
 
 
 def test_there_is_one_progress_bar(finished):
@@ -97,7 +97,7 @@ def test_there_is_one_progress_bar(finished):
 
 
 def test_one_rank_can_evaluate_alone(results):
-    wanted = cases.evaluate_on_rank_0_alone(Team())
+    wanted = cases.evaluate_on_rank_0_alone(ProcessGroup())
     assert results[0]["evaluate_on_rank_0_alone"] == pytest.approx(wanted)
 
 

@@ -143,6 +143,59 @@ def test_what_cannot_work_is_refused_before_the_first_step(arguments, message):
     assert trainer.optimizer.steps == 0
 
 
-def test_softmax_twice_is_refused():
+class OwnSoftmax(cl.Softmax):
+    pass
+
+
+@pytest.mark.parametrize("last", [cl.Softmax(), OwnSoftmax(), cl.Sequential([cl.Softmax()])])
+def test_softmax_twice_is_refused(last):
     with pytest.raises(ValueError, match="Remove the last Softmax"):
-        cl.Trainer(cl.Network([cl.Dense(3), cl.Softmax()], 4), cl.SoftmaxCrossEntropy(), cl.SGD())
+        cl.Trainer(cl.Network([cl.Dense(3), last], 4), cl.SoftmaxCrossEntropy(), cl.SGD())
+
+
+def test_fit_takes_each_step_through_step(engine):
+    class Counting(cl.Trainer):
+        def step(self, inputs, targets):
+            sizes.append(len(inputs))
+            return super().step(inputs, targets)
+
+    sizes = []
+    Counting(cl.dense_network([4, 3], engine=engine), cl.Hinge(), cl.SGD()).fit(TRAIN, 1, 50)
+    assert sizes == [50, 50, 20]
+
+
+def test_classes_are_matched_by_name():
+    later = VALIDATION[VALIDATION.labels > 0]
+    lacking = Dataset(later.inputs, later.labels - 1, TRAIN.class_names[1:])
+    trainer = trainer_for()
+    history = trainer.fit(TRAIN, 30, 16, validation=lacking, progress=False)
+    assert history.validation_accuracy[-1] == trainer.evaluate(later).accuracy > 0.8
+    assert trainer.evaluate(lacking) == trainer.evaluate(later)
+    with pytest.raises(cl.DataError, match="has the class 'rose', but training had only"):
+        trainer.fit(TRAIN, validation=Dataset(later.inputs, later.labels - 1, ["setosa", "rose"]))
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_diverged_run_keeps_what_it_had_learned(engine, by_hand):
+    dataset = Dataset(TRAIN.inputs, cl.data.one_hot(TRAIN.labels, 3))
+    network = cl.Network([cl.Dense(4), cl.BatchNorm(), cl.Dense(3)], 4, engine)
+    optimizer = cl.SGD(lambda step: 0.05 if step < 60 else 100, momentum=0.5)
+    trainer = cl.Trainer(network, cl.SquaredError(), optimizer)
+    untrained = trainer.evaluate(dataset).loss
+    with pytest.raises(cl.DivergedError, match="back as it was before step [3-6][0-9]"):
+        if by_hand:
+            for _ in range(200):
+                trainer.step(dataset.inputs[::4], dataset.labels[::4])
+        else:
+            trainer.fit(dataset, 50, 30, progress=False)
+    assert trainer.evaluate(dataset).loss < min(0.25, untrained / 2)
+    optimizer.learning_rate = 0.01
+    assert trainer.fit(dataset, 1, 30, progress=False).loss[0] < 0.25
+
+
+def test_a_last_step_that_overflows_is_noticed(engine):
+    network = cl.dense_network([4, 1], engine=engine)
+    start = network.state_dict()
+    with pytest.raises(cl.DivergedError, match="0.weight is not finite after step 1"):
+        cl.Trainer(network, cl.SquaredError(), cl.SGD(3e38)).fit(TRAIN, 1, 120, progress=False)
+    np.testing.assert_equal(network.state_dict(), start)

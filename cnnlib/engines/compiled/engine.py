@@ -9,7 +9,7 @@ from cnnlib.arrays import Array, whole_number
 from cnnlib.engines.base import Step
 from cnnlib.engines.compiled.fused import Fused
 from cnnlib.engines.compiled.grouping import group, is_known, unnest
-from cnnlib.engines.compiled.machine.threads import default_threads, team
+from cnnlib.engines.compiled.machine.threads import default_threads, thread_pool
 from cnnlib.engines.compiled.stages.base import settle
 from cnnlib.engines.compiled.updates import Update, alike
 from cnnlib.engines.im2col import Im2colEngine
@@ -46,7 +46,7 @@ class CompiledEngine(Im2colEngine):
         return steps
 
     def prediction_budget(self, parameters: int) -> int:
-        # Each piece of a batch fetches and mixes all the weights, so many weights want a large one.
+        # Each piece of a batch fetches all the weights, so many weights want a large one.
         return max(super().prediction_budget(parameters), parameters // 2)
 
     def update(
@@ -64,7 +64,9 @@ class CompiledEngine(Im2colEngine):
             return
         key = rule, value.size, value.dtype, self.threads
         if key not in _updates:
-            _updates[key] = Update(rule, value, 1 + len(memory), len(settings), team(self.threads))
+            _updates[key] = Update(
+                rule, value, 1 + len(memory), len(settings), thread_pool(self.threads)
+            )
         _updates[key].run((gradient, value, *memory), settings)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from cnnlib.arrays import Array
 from cnnlib.engines.compiled.grouping import Group
 from cnnlib.engines.compiled.machine.schedule import Schedule
-from cnnlib.engines.compiled.machine.threads import Team, team
+from cnnlib.engines.compiled.machine.threads import ThreadPool, thread_pool
 from cnnlib.engines.compiled.stages.base import Maps, Setup, Stage
 from cnnlib.engines.compiled.stages.convolution import Convolution
 from cnnlib.engines.compiled.stages.plain import Reshape
@@ -29,8 +29,8 @@ def choose(group: Group, batch: int) -> type[Stage]:
 class Program:
     """The arrays and the schedules for one size of batch."""
 
-    def __init__(self, groups: list[Group], setup: Setup, threads: Team) -> None:
-        self.setup, self.team = setup, threads
+    def __init__(self, groups: list[Group], setup: Setup, threads: ThreadPool) -> None:
+        self.setup, self.thread_pool = setup, threads
         self.input_shape = (setup.batch, *groups[0].layers[0].input_shape)
         self.output_shape = groups[-1].layers[-1].output_shape
         if groups[0].stage is Reshape and len(groups) > 1:  # The inputs lie as flat rows do.
@@ -63,14 +63,14 @@ class Program:
 
     @functools.cached_property
     def backward(self) -> Schedule:
-        schedule = Schedule(self.team)
+        schedule = Schedule(self.thread_pool)
         for stage in reversed(self.stages):
             stage.backward(schedule, to_inputs=True)
         return schedule
 
     @functools.cached_property
     def backward_to_parameters(self) -> Schedule:
-        schedule = Schedule(self.team)
+        schedule = Schedule(self.thread_pool)
         learned: list[Maps] = []  # those that depend on a parameter
         for stage in self.stages:
             if stage.inputs in learned or any(layer.parameters for layer in stage.layers):
@@ -111,7 +111,7 @@ class Fused:
         return vars(self) | {"programs": {}}  # Addresses mean nothing to a copy.
 
     def forward(self, inputs: Array) -> Array:
-        threads, batch = team(self.threads), len(inputs)
+        threads, batch = thread_pool(self.threads), len(inputs)
         with threads.lock:
             program = self.programs.pop(batch, None)
             if program is None or not program.is_current():
@@ -136,9 +136,9 @@ class Fused:
         if not self.programs:
             raise RuntimeError("There is nothing to go back through. Call forward(inputs) first.")
         program = self.programs[next(reversed(self.programs))]
-        with program.team.lock:
-            arriving = program.last.as_images(program.last.gradient)
-            fill(arriving.reshape(program.outputs.shape), output_gradient)
+        with program.thread_pool.lock:
+            upstream = program.last.as_images(program.last.gradient)
+            fill(upstream.reshape(program.outputs.shape), output_gradient)
             (program.backward if to_inputs else program.backward_to_parameters).run()
         for parameter, gradient in program.setup.gradients:
             parameter.gradient = gradient

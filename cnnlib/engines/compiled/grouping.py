@@ -4,20 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from cnnlib.engines.compiled.stages.base import Stage, tiles
+from cnnlib.engines.compiled.stages.base import Stage
 from cnnlib.engines.compiled.stages.convolution import Convolution
 from cnnlib.engines.compiled.stages.dense import Dense
-from cnnlib.engines.compiled.stages.finish import ACTIVATIONS
-from cnnlib.engines.compiled.stages.plain import Finishing, Reshape, SumPool
+from cnnlib.engines.compiled.stages.epilogue import ACTIVATIONS
+from cnnlib.engines.compiled.stages.plain import LoneEpilogue, Reshape, SumPool
 
 STAGES: dict[str, type[Stage]] = {
     "Conv2D": Convolution,
     "Dense": Dense,
     "Flatten": Reshape,
     **dict.fromkeys(("SumPool2D", "AvgPool2D", "GlobalAvgPool2D"), SumPool),
-    **dict.fromkeys(("BatchNorm", "Residual", *ACTIVATIONS, "MaxPool2D"), Finishing),
+    **dict.fromkeys(("BatchNorm", "Residual", *ACTIVATIONS, "MaxPool2D"), LoneEpilogue),
 }
 """The stage that each kind of layer begins. Within a stage, a Residual stands for its sum alone."""
+
+HEEDED = {
+    *("neurons", "filters", "size", "stride", "padding", "bias", "decay_multiplier"),
+    *("momentum", "epsilon", "negative_slope", "layers", "shortcut"),
+}
+"""The settings that stages heed. A layer with any other off its default runs as written."""
 
 TURNS = {
     "Conv2D": 0,
@@ -55,7 +61,9 @@ def unnest(layers: Sequence[Any], training: bool) -> list[Any]:
 def is_known(layer: Any, training: bool) -> bool:
     """Say whether stages can compute a layer. Only convolutions can share their inputs."""
     paths = [unnest([path], training) for path in layer.children().values()]
-    return layer.kind in STAGES and all(
+    if layer.kind not in STAGES or not layer.chosen_settings().keys() <= HEEDED:
+        return False
+    return all(
         path and path[0].kind == "Conv2D" and all(is_known(each, training) for each in path)
         for path in paths
     )
@@ -68,12 +76,14 @@ def joins(layers: list[Any], layer: Any) -> bool:
         return False
     if layer.kind != "MaxPool2D":
         return True
-    if "Residual" in kinds:  # A shortcut carries a number for each total, not for each window.
+    if (
+        "Residual" in kinds
+    ):  # A shortcut carries a number for each preactivation, not for each window.
         return False
-    if "BatchNorm" in kinds:  # A norm counts each total once.
-        return tiles(layer.window, *layer.input_shape[1:])
+    if "BatchNorm" in kinds:  # A norm counts each preactivation once.
+        return layer.window.tiles(*layer.input_shape[1:])
     # No patch should be computed twice.
-    return "Conv2D" not in kinds or (layer.stride == layer.size and layer.padding == (0, 0))
+    return "Conv2D" not in kinds or bool(layer.window.is_disjoint)
 
 
 def group(layers: list[Any], training: bool) -> list[Group]:

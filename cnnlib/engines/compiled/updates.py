@@ -8,7 +8,7 @@ import numpy as np
 
 from cnnlib.arrays import Array
 from cnnlib.engines.compiled.machine.schedule import Schedule
-from cnnlib.engines.compiled.machine.threads import Team
+from cnnlib.engines.compiled.machine.threads import ThreadPool
 from cnnlib.engines.compiled.machine.vectors import Pointer, lanes_of, load, store
 
 
@@ -53,9 +53,14 @@ class Update:
     """One rule's calls for one size of parameter. Each use writes in its arrays and settings."""
 
     def __init__(
-        self, rule: Callable[..., object], like: Array, arrays: int, settings: int, team: Team
+        self,
+        rule: Callable[..., object],
+        like: Array,
+        arrays: int,
+        settings: int,
+        thread_pool: ThreadPool,
     ) -> None:
-        self.schedule = schedule = Schedule(team)
+        self.schedule = schedule = Schedule(thread_pool)
         sample = np.empty(0, like.dtype)
         for _, piece in schedule.share(like.size, like.size / 2, grain=64):
             blanks = sample, (sample,) * arrays, (0.0,) * settings
@@ -66,7 +71,7 @@ class Update:
         self.settings = calls.view(np.float64)[:, 2 + arrays : 2 + arrays + settings]
 
     def run(self, arrays: Sequence[Array], settings: Sequence[float]) -> None:
-        with self.schedule.team.lock:
+        with self.schedule.thread_pool.lock:
             self.addresses[:] = [array.ctypes.data for array in arrays]
             self.settings[:] = settings
             self.schedule.run()

@@ -132,7 +132,7 @@ def test_a_loss_that_blows_up_is_traced_to_its_step(gpu_engine):
         network = cl.dense_network([4, 1], engine=engine)
         with pytest.raises(cl.DivergedError) as error:
             cl.Trainer(network, cl.SquaredError(), cl.SGD(50)).fit(IRIS, 1, 4, progress=False)
-        messages.append(str(error.value))
+        messages.append(str(error.value).partition("The network is back")[0])
     assert messages[0] == messages[1]
 
 
@@ -141,10 +141,11 @@ def test_fit_waits_once_a_burst_and_sends_the_data_once(name):
     trainer = iris_trainer(stand_in.engine(name))
     counts.clear()
     trainer.fit(IRIS, epochs=2, batch_size=1)
-    assert counts["waits"] == 2 * -(-150 // BURST)
+    bursts = 2 * -(-150 // BURST)  # In so short a run, each has a snapshot, and so has the end.
+    assert counts["waits"] == bursts + (bursts + 1) * len(trainer.network.parameters)
     each_step = 8 + (6 * 8 if name == "cuda" else 0)  # a position, and Adam's settings
     assert counts["bytes sent"] == IRIS.inputs.nbytes + 150 * 8 + 300 * each_step
-    assert counts["graph launches"] == (2 * 149 if name == "cuda" else 0)
+    assert counts["graph launches"] == (299 if name == "cuda" else 0)
 
 
 def test_a_replayed_step_is_a_handful_of_launches():
@@ -170,7 +171,7 @@ def test_data_too_large_for_the_device_is_sent_a_batch_at_a_time(monkeypatch):
     monkeypatch.setattr(stand_in.device, "free", PIXELS.nbytes)
     counts.clear()
     assert_trains_as_numpy_does(stand_in.engine("cuda"))
-    assert counts["bytes sent"] > 2 * 2 * 8 * PIXELS.size and counts["graph launches"] == 8
+    assert counts["bytes sent"] > 2 * 2 * 8 * PIXELS.size and counts["graph launches"] == 9
 
 
 def test_an_error_while_recording_ends_the_capture():

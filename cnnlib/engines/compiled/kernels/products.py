@@ -34,7 +34,7 @@ from cnnlib.engines.compiled.machine.vectors import (
 
 WIDEST = 8
 TILES = [(6, 4), (8, 3), (5, 5), (9, 2), (8, 2), (9, 1), (1, WIDEST)]
-"""Each tile's rows and vectors. Its totals, and what they are multiplied by, fill the registers."""
+"""Each tile's rows and vectors. Its accumulators, with their factors, fill the registers."""
 if REGISTERS < 32:
     TILES = [(6, 2), (4, 3), (7, 1), (1, WIDEST)]
 
@@ -69,7 +69,7 @@ def spans(dtype: np.dtype[Any], length: int, runs: int = 1, stride: int = 0) -> 
 
 @functools.cache
 def best_tile(dtype: np.dtype[Any], rows: int, vectors: int) -> Tile:
-    """Choose the tile that covers an output soonest. One under 8 totals waits for its own sums."""
+    """Choose the tile that covers an output soonest. One under 8 accumulators waits for itself."""
 
     def cost(tile: tuple[int, int]) -> float:
         down, across = tile

@@ -25,7 +25,7 @@ scale × y's gradient − shift − stretch × (z − mean)."""
 
 
 def activate_and_pool(
-    totals: Pointer,
+    preactivations: Pointer,
     cells: Pointer,
     windows: int,
     size: int,
@@ -37,36 +37,36 @@ def activate_and_pool(
     places: Pointer,
     carried: Pointer | None,
     carried_places: Pointer,
-    winners: Pointer | None,
-    winning_totals: Pointer | None,
+    argmaxes: Pointer | None,
+    peaks: Pointer | None,
 ) -> None:
-    """Keep the largest function(normalised total + carried) in each window, and note its place."""
-    zero = zeros(totals)
-    for channel in range(0, channels, lanes_of(totals)):
+    """Keep the largest function(normalised preactivation + carried) in each window, and where."""
+    zero = zeros(preactivations)
+    for channel in range(0, channels, lanes_of(preactivations)):
         width = channels - channel
         if norm is not None:
             mean = load(norm, MEAN * channels + channel, width)
             scale = load(norm, SCALE * channels + channel, width)
             bias = load(norm, BIAS * channels + channel, width)
         for window in range(windows):
-            best, winner, winning_total, number = zero - np.inf, zero, zero, zero
+            best, argmax, peak, number = zero - np.inf, zero, zero, zero
             for cell in range(window * size, (window + 1) * size):
                 if cells[cell] >= 0:
-                    total = value = load(totals, cells[cell] + channel, width)
+                    preactivation = value = load(preactivations, cells[cell] + channel, width)
                     if norm is not None:
-                        value = (total - mean) * scale + bias
+                        value = (preactivation - mean) * scale + bias
                     if carried is not None:
                         value += load(carried, carried_places[window] + channel, width)
                     value = function(value, *constants)
                     better = beats(value, best)
-                    best, winner = where(better, value, best), where(better, number, winner)
-                    winning_total = where(better, total, winning_total)
+                    best, argmax = where(better, value, best), where(better, number, argmax)
+                    peak = where(better, preactivation, peak)
                 number += 1
             store(outputs, places[window] + channel, width, best)
-            if winners is not None:
-                store(winners, window * channels + channel, width, winner)
-            if winning_totals is not None:
-                store(winning_totals, window * channels + channel, width, winning_total)
+            if argmaxes is not None:
+                store(argmaxes, window * channels + channel, width, argmax)
+            if peaks is not None:
+                store(peaks, window * channels + channel, width, peak)
 
 
 def apply_slope(
@@ -80,7 +80,7 @@ def apply_slope(
     gradients: Pointer,
     sums: Pointer,
     norm: Pointer | None,
-    winning_totals: Pointer | None,
+    peaks: Pointer | None,
     carried: Pointer | None,
     carried_places: Pointer,
 ) -> None:
@@ -101,24 +101,24 @@ def apply_slope(
             plain += gradient
             if norm is not None:
                 mean = load(norm, MEAN * channels + channel, width)
-                weighted += gradient * (load(winning_totals, packed, width) - mean)
+                weighted += gradient * (load(peaks, packed, width) - mean)
         store(sums, channel, width, load(sums, channel, width) + plain)
         store(sums, channels + channel, width, load(sums, channels + channel, width) + weighted)
 
 
 def unpool(
     gradients: Pointer,
-    winners: Pointer | None,
+    argmaxes: Pointer | None,
     cells: Pointer,
     windows: int,
     size: int,
     channels: int,
     norm: Pointer | None,
-    totals: Pointer | None,
+    preactivations: Pointer | None,
     out: Pointer,
     add: int,
 ) -> None:
-    """Send each window's gradient to its winner, or to every cell, and back through the norm."""
+    """Send each window's gradient to its argmax, or to every cell, and back through the norm."""
     for channel in range(0, channels, lanes_of(out)):
         width = channels - channel
         if norm is not None:
@@ -127,16 +127,16 @@ def unpool(
             shift = load(norm, SHIFT * channels + channel, width)
             stretch = load(norm, STRETCH * channels + channel, width)
         for window in range(windows):
-            arriving, number = load(gradients, window * channels + channel, width), zeros(out)
-            if winners is not None:
-                winner = load(winners, window * channels + channel, width)
+            upstream, number = load(gradients, window * channels + channel, width), zeros(out)
+            if argmaxes is not None:
+                argmax = load(argmaxes, window * channels + channel, width)
             for cell in range(window * size, (window + 1) * size):
                 if cells[cell] >= 0:
-                    at, gradient = cells[cell] + channel, arriving
-                    if winners is not None:
-                        gradient = where(winner == number, arriving, 0)
+                    at, gradient = cells[cell] + channel, upstream
+                    if argmaxes is not None:
+                        gradient = where(argmax == number, upstream, 0)
                     if norm is not None:
-                        centred = load(totals, at, width) - mean
+                        centred = load(preactivations, at, width) - mean
                         gradient = scale * gradient - shift - stretch * centred
                     if add:
                         gradient += load(out, at, width)
@@ -157,21 +157,23 @@ def sum_pool(
     """Add up each window, and multiply by `factor`."""
     for window in range(windows):
         for channel in range(0, channels, lanes_of(inputs)):
-            total = zeros(inputs)
+            preactivation = zeros(inputs)
             for cell in range(window * size, (window + 1) * size):
                 if cells[cell] >= 0:
-                    total += load(inputs, cells[cell] + channel, channels - channel)
-            store(outputs, places[window] + channel, channels - channel, total * factor)
+                    preactivation += load(inputs, cells[cell] + channel, channels - channel)
+            store(outputs, places[window] + channel, channels - channel, preactivation * factor)
 
 
-def measure(totals: Pointer, pixels: int, channels: int, moments: Pointer) -> None:
+def measure(preactivations: Pointer, pixels: int, channels: int, moments: Pointer) -> None:
     """Write each channel's mean, and then its variance, over some neighbouring pixels."""
-    for channel in range(0, channels, lanes_of(totals)):
+    for channel in range(0, channels, lanes_of(preactivations)):
         width = channels - channel
-        origin = load(totals, channel, width)  # Squares of distances from it keep their digits.
-        plain = squares = zeros(totals)
+        origin = load(
+            preactivations, channel, width
+        )  # Squares of distances from it keep their digits.
+        plain = squares = zeros(preactivations)
         for pixel in range(pixels):
-            distance = load(totals, pixel * channels + channel, width) - origin
+            distance = load(preactivations, pixel * channels + channel, width) - origin
             plain += distance
             squares += distance * distance
         mean = plain / pixels

@@ -17,8 +17,8 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from cnnlib.engines.compiled.machine.mixers import MixerType
 from cnnlib.engines.compiled.machine.tiles import TileType
+from cnnlib.engines.compiled.machine.transforms import TransformType
 from cnnlib.engines.compiled.machine.vectors import INLINED, INT64
 
 type Kernel = Callable[..., Any]
@@ -32,7 +32,7 @@ class Tile(NamedTuple):
     vectors: int
 
 
-class Mixer(NamedTuple):
+class Transform(NamedTuple):
     """As an argument, a small matrix. The kernel is compiled for its numbers."""
 
     rows: tuple[tuple[float, ...], ...]
@@ -41,7 +41,7 @@ class Mixer(NamedTuple):
 def encode(arguments: Sequence[Any], words: list[int]) -> tuple[Hashable, ...]:
     """Append the arguments to `words`, and return their kinds.
 
-    An array becomes its address. None, a function, a Tile or a Mixer is compiled in instead.
+    An array becomes its address. None, a function, a Tile or a Transform is compiled in instead.
     """
     kinds: list[Hashable] = []
     for argument in arguments:
@@ -76,8 +76,8 @@ def _decode(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> tupl
     if isinstance(kind, Tile):
         tile = TileType(numba.from_dtype(kind.dtype), kind.rows, kind.vectors)
         return tile, tile.llvm(None)
-    if isinstance(kind, Mixer):
-        return MixerType(kind.rows), context.get_dummy_value()
+    if isinstance(kind, Transform):
+        return TransformType(kind.rows), context.get_dummy_value()
     if isinstance(kind, tuple):
         members = [_decode(context, builder, member, words) for member in kind]
         group = types.Tuple([member for member, _ in members])

@@ -8,7 +8,7 @@ import numpy as np
 
 from cnnlib.arrays import Array
 from cnnlib.engines.compiled.machine.compiler import Kernel, compiled, encode
-from cnnlib.engines.compiled.machine.threads import ROW, Team, bind, lead
+from cnnlib.engines.compiled.machine.threads import ROW, ThreadPool, bind, lead
 
 SMALLEST_PART = 4000
 """Work of fewer processor cycles than about this is not worth handing to another thread."""
@@ -17,8 +17,8 @@ SMALLEST_PART = 4000
 class Schedule:
     """Phases of calls. A phase's parts may run at once; it ends before the next begins."""
 
-    def __init__(self, team: Team) -> None:
-        self.team = team
+    def __init__(self, thread_pool: ThreadPool) -> None:
+        self.thread_pool = thread_pool
         self.tables: list[Array] = []
         """The recorded calls, a row each."""
         self._steps: list[Callable[[], None]] = []
@@ -29,7 +29,9 @@ class Schedule:
 
     def parts(self, count: int, cycles: float, grain: int = 1) -> int:
         """Count the parts that `share` will make."""
-        return max(1, min(self.team.threads, -(-count // grain), int(cycles / SMALLEST_PART)))
+        return max(
+            1, min(self.thread_pool.threads, -(-count // grain), int(cycles / SMALLEST_PART))
+        )
 
     def share(
         self, count: int, cycles: float, grain: int = 1, chunk: int | None = None
@@ -41,7 +43,7 @@ class Schedule:
         """
         parts, grains = self.parts(count, cycles, grain), -(-count // grain)
         self._shared |= parts > 1
-        phase: list[list[list[int]]] = [[] for _ in range(self.team.threads)]
+        phase: list[list[list[int]]] = [[] for _ in range(self.thread_pool.threads)]
         self._parts += phase
         for part in range(parts):
             self._part = phase[part]
@@ -70,19 +72,19 @@ class Schedule:
         self._steps.append(step)
 
     def run(self) -> None:
-        """Do all that has been written down. The caller holds the team's lock."""
+        """Do all that has been written down. The caller holds the thread pool's lock."""
         if self._parts:
             self.seal()
         for step in self._steps:
             if self._shared:
-                self.team.wake()
+                self.thread_pool.wake()
             step()
 
     def seal(self) -> None:
         """Turn the phases so far into one step, which is one call to compiled code."""
         calls = np.array([row for part in self._parts for row in part], np.int64).reshape(-1, ROW)
         bounds = np.array([0, *accumulate(map(len, self._parts))], np.int64)
-        board, threads = self.team.board, self.team.threads
+        board, threads = self.thread_pool.board, self.thread_pool.threads
         addresses = calls.ctypes.data, bounds.ctypes.data
         self._steps.append(bind(lead, board, threads, *addresses, len(self._parts) // threads))
         self.tables.append(calls)

@@ -154,7 +154,7 @@ def bind(kernel: Kernel, *arguments: Any) -> Callable[[], None]:
     return functools.partial(door, (ctypes.c_int64 * len(words))(*words))
 
 
-class Team:
+class ThreadPool:
     """The calling thread and its helpers. Hold `lock` while using them."""
 
     def __init__(self, threads: int) -> None:
@@ -181,8 +181,8 @@ class Team:
                 self._executor.submit(self._jobs[me])
 
 
-team = functools.cache(Team)
-"""Return the one team with this many threads."""
+thread_pool = functools.cache(ThreadPool)
+"""Return the one pool with this many threads."""
 
 
 def default_threads() -> int:

@@ -105,13 +105,13 @@ def sum_products(
     kind = tile.vector
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        totals, left, left_steps, right, right_steps, start, stop, later = values
+        accumulators, left, left_steps, right, right_steps, start, stop, later = values
         before, loop, after = builder.block, *(builder.append_basic_block() for _ in range(2))
         builder.branch(loop)
         builder.position_at_end(loop)
         k, so_far = builder.phi(INT64), builder.phi(tile.llvm)
         k.add_incoming(start, before)
-        so_far.add_incoming(totals, before)
+        so_far.add_incoming(accumulators, before)
         left_at, right_at = (
             builder.mul(steps, k) if steps.type == INT64 else look_up(builder, steps, k)
             for steps in (left_steps, right_steps)
@@ -119,20 +119,22 @@ def sum_products(
         if soon != types.none:
             prefetch(builder, builder.gep(later, [right_at]))
         starts = [builder.gep(p, [right_at]) for p in cgutils.unpack_tuple(builder, right)]
-        vectors, totals = [read(builder, kind, start) for start in starts], so_far
+        vectors, accumulators = [read(builder, kind, start) for start in starts], so_far
         for row, pointer in enumerate(cgutils.unpack_tuple(builder, left)):
             number = repeat(builder, builder.load(builder.gep(pointer, [left_at])), kind.lanes)
             for place, vector in enumerate(vectors, start=row * tile.vectors):
-                total = builder.extract_value(totals, place)
-                total = call_llvm(builder, "llvm.fmuladd.{}", kind.llvm, number, vector, total)
-                totals = builder.insert_value(totals, total, place)
+                accumulator = builder.extract_value(accumulators, place)
+                accumulator = call_llvm(
+                    builder, "llvm.fmuladd.{}", kind.llvm, number, vector, accumulator
+                )
+                accumulators = builder.insert_value(accumulators, accumulator, place)
         following = builder.add(k, INT64(1))
         k.add_incoming(following, loop)
-        so_far.add_incoming(totals, loop)
+        so_far.add_incoming(accumulators, loop)
         again = builder.icmp_signed("!=", following, stop)
         _never_unroll(builder, builder.cbranch(again, loop, after))
         builder.position_at_end(after)
-        return totals
+        return accumulators
 
     given = (types.unliteral(argument) for argument in (tile, lefts, i, rights, j))
     return tile(*given, types.int64, types.int64, soon), emit
@@ -159,7 +161,7 @@ def store_tile(
     """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        totals, pointers, count, table, first_span, start_row, adding = values
+        accumulators, pointers, count, table, first_span, start_row, adding = values
         for vector in range(tile.vectors):
             pair = builder.mul(builder.add(first_span, INT64(vector)), INT64(2))
             at, width = (look_up(builder, table, pair, i) for i in (0, 1))
@@ -168,9 +170,13 @@ def store_tile(
                 for row, out in enumerate(cgutils.unpack_tuple(builder, pointers)):
                     with builder.if_then(builder.icmp_signed("<", INT64(row), count), likely=True):
                         source = builder.gep(builder.select(adding, out, start_row), [at])
-                        total = builder.extract_value(totals, row * tile.vectors + vector)
-                        total = builder.fadd(total, read(builder, tile.vector, source, mask))
-                        write(builder, total, builder.gep(out, [at]), mask)
+                        accumulator = builder.extract_value(
+                            accumulators, row * tile.vectors + vector
+                        )
+                        accumulator = builder.fadd(
+                            accumulator, read(builder, tile.vector, source, mask)
+                        )
+                        write(builder, accumulator, builder.gep(out, [at]), mask)
 
             whole_or_masked(builder, width, tile.vector.lanes, column)
 

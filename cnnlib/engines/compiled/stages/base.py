@@ -62,12 +62,6 @@ def cells_of(grid: Array, window: Window) -> Array:
     return table(chosen.reshape(-1, math.prod(window.size)))
 
 
-def tiles(window: Window, height: int, width: int) -> bool:
-    """Say whether every pixel of an image is in exactly one place of the window."""
-    apart = window.stride == window.size and window.padding == (0, 0)
-    return apart and height % window.size[0] == width % window.size[1] == 0
-
-
 def window_of(pool: Any) -> Window:
     """Return a pooling layer's window. A global pool's is the whole image."""
     return Window.of(pool.input_shape[1:]) if pool.kind == "GlobalAvgPool2D" else pool.window

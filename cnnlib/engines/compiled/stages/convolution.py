@@ -8,11 +8,11 @@ import numpy as np
 from cnnlib.arrays import Array
 from cnnlib.engines.compiled.kernels.moves import add_up, clear, copy
 from cnnlib.engines.compiled.kernels.products import Lists, Matrix, multiply, multiply_sparse, spans
-from cnnlib.engines.compiled.kernels.winners import list_by_filter, list_by_patch
+from cnnlib.engines.compiled.kernels.sparse import list_by_filter, list_by_patch
 from cnnlib.engines.compiled.machine.memory import buffer, lanes, table
 from cnnlib.engines.compiled.machine.schedule import Schedule
 from cnnlib.engines.compiled.stages.base import Stage, cells_of
-from cnnlib.engines.compiled.stages.finish import Finish
+from cnnlib.engines.compiled.stages.epilogue import Epilogue
 from cnnlib.engines.compiled.stages.matrices import as_out
 
 SPARSE_BYTES = 24 * 1024
@@ -20,7 +20,7 @@ SPARSE_BYTES = 24 * 1024
 
 
 class Convolution(Stage):
-    """totals = patches @ weight + bias, finished a piece at a time while it is in cache.
+    """preactivations = patches @ weight + bias, finished a piece at a time while it is in cache.
 
     The patches are listed pool window by pool window, so a piece holds whole windows, and a patch
     that the pool would ignore is never computed.
@@ -28,16 +28,16 @@ class Convolution(Stage):
 
     def prepare(self) -> None:
         layer, setup, inputs = self.layers[0], self.setup, self.inputs
-        self.finish = finish = Finish(self.layers[1:], self.outputs, self.carried, setup)
-        self.filters, rows, columns = layer.output_shape
-        (self.height, width), (down, across) = layer.size, layer.stride
+        self.epilogue = epilogue = Epilogue(self.layers[1:], self.outputs, self.carried, setup)
+        self.filters = layer.filters
+        self.height, width = layer.size
         # A patch is `height` runs of neighbouring numbers, one from each of its rows of pixels.
         self.run, self.line = width * inputs.channels, inputs.values[0, 0].size
         self.cells = table(
             (np.arange(self.height)[:, None] * self.line + np.arange(self.run)).ravel()
         )
-        corners = self.padded_grid()[:, : rows * down : down, : columns * across : across]
-        self.corners = cells_of(corners, finish.window).ravel()
+        corners = self.padded_grid()[:, *next(layer.window.cells(*layer.input_shape[1:]))]
+        self.corners = cells_of(corners, epilogue.window).ravel()
 
         shape = len(self.cells), self.filters
         self.weight, self.weight_gradient = setup.parameter(layer, "weight", shape)
@@ -45,9 +45,11 @@ class Convolution(Stage):
         self.across_filters = spans(setup.dtype, self.filters)
         self.across_patch = spans(setup.dtype, self.run, self.height, self.line)
         self.cycles = len(self.corners) * len(self.cells) * len(self.across_filters) / 2
-        self.pixels = table(np.arange(finish.chunk * finish.size) * self.filters)
-        # Only a norm needs every total at once.
-        self.totals = setup.buffer(len(self.corners), self.filters) if finish.measuring else None
+        self.pixels = table(np.arange(epilogue.chunk * epilogue.size) * self.filters)
+        # Only a norm needs every preactivation at once.
+        self.preactivations = (
+            setup.buffer(len(self.corners), self.filters) if epilogue.measuring else None
+        )
 
     def padded_grid(self) -> Array:
         """Return the offsets of the padded inputs. Another reader may have a wider border."""
@@ -62,61 +64,65 @@ class Convolution(Stage):
 
         Patches overlap, so a thread that adds to the inputs' gradient must have whole images.
         """
-        finish = self.finish
-        grain = finish.per_image if whole_images else 1
-        return schedule.share(finish.windows, self.cycles, grain, finish.chunk)
+        epilogue = self.epilogue
+        grain = epilogue.per_image if whole_images else 1
+        return schedule.share(epilogue.windows, self.cycles, grain, epilogue.chunk)
 
     def patches(self, piece: slice) -> Matrix:
-        return Matrix(self.inputs.values, self.corners[self.finish.pixels(piece)], self.cells)
+        return Matrix(self.inputs.values, self.corners[self.epilogue.pixels(piece)], self.cells)
 
     def scratch(self, schedule: Schedule) -> list[Array]:
-        """Make room for one piece of totals on each thread."""
-        parts = range(schedule.team.threads)
-        return [self.setup.scratch(f"totals {i}", len(self.pixels), self.filters) for i in parts]
+        """Make room for one piece of preactivations on each thread."""
+        parts = range(schedule.thread_pool.threads)
+        return [
+            self.setup.scratch(f"preactivations {i}", len(self.pixels), self.filters) for i in parts
+        ]
 
     def begin_forward(self, schedule: Schedule) -> None:
         """Do whatever `convolve` needs done once in each pass."""
 
-    def convolve(self, schedule: Schedule, part: int, piece: slice, totals: Array) -> None:
-        out = Matrix(totals, self.pixels, self.across_filters)
+    def convolve(self, schedule: Schedule, part: int, piece: slice, preactivations: Array) -> None:
+        out = Matrix(preactivations, self.pixels, self.across_filters)
         multiply(schedule, self.patches(piece), self.weight, out, start=self.bias)
 
     def forward(self, schedule: Schedule) -> None:
-        finish, norm = self.finish, self.finish.norm
+        epilogue, norm = self.epilogue, self.epilogue.norm
         self.begin_forward(schedule)
-        if norm is not None and self.totals is not None:
-            norm.expect(len(list(self.pieces(Schedule(schedule.team)))))
+        if norm is not None and self.preactivations is not None:
+            norm.expect(len(list(self.pieces(Schedule(schedule.thread_pool)))))
             for part, piece in self.pieces(schedule):
-                self.convolve(schedule, part, piece, self.totals[finish.pixels(piece)])
-                norm.measure(schedule, self.totals[finish.pixels(piece)])
+                self.convolve(schedule, part, piece, self.preactivations[epilogue.pixels(piece)])
+                norm.measure(schedule, self.preactivations[epilogue.pixels(piece)])
             norm.set(schedule)
             for _, piece in self.pieces(schedule):
-                finish.forward(schedule, piece, self.totals[finish.pixels(piece)], self.pixels)
+                epilogue.forward(
+                    schedule, piece, self.preactivations[epilogue.pixels(piece)], self.pixels
+                )
             return
         if norm is not None:
             norm.set(schedule)
         scratch = self.scratch(schedule)
         for part, piece in self.pieces(schedule):
             self.convolve(schedule, part, piece, scratch[part])
-            finish.forward(schedule, piece, scratch[part], self.pixels)
+            epilogue.forward(schedule, piece, scratch[part], self.pixels)
 
     def backward(self, schedule: Schedule, to_inputs: bool) -> None:
-        finish = self.finish
-        finish.begin_backward(schedule, self.totals)
+        epilogue = self.epilogue
+        epilogue.begin_backward(schedule, self.preactivations)
         turned = self.turn_weight(schedule) if to_inputs else None
         if to_inputs and self.inputs.last_reader == id(self):
             clear(schedule, self.inputs.gradient)
-        if finish.norm is None and finish.winners is not None and self.sparse_is_quicker():
-            self.backward_sparse(schedule, finish.winners, turned)
+        if epilogue.norm is None and epilogue.argmaxes is not None and self.sparse_is_quicker():
+            self.backward_sparse(schedule, epilogue.argmaxes, turned)
         else:
             self.backward_dense(schedule, turned)
-        if finish.norm is None:  # A norm takes away the mean, and the bias with it.
-            add_up(schedule, self.bias_gradient[None], finish.sums[:, :1])
+        if epilogue.norm is None:  # A norm takes away the mean, and the bias with it.
+            add_up(schedule, self.bias_gradient[None], epilogue.sums[:, :1])
 
     def sparse_is_quicker(self) -> bool:
         """Compare the cycles for one window: each filter's one patch, or every patch in tiles."""
         sparse: int = self.filters * (len(self.across_patch) + 4)
-        return sparse < 0.8 * self.finish.size * len(self.cells) * len(self.across_filters)
+        return sparse < 0.8 * self.epilogue.size * len(self.cells) * len(self.across_filters)
 
     def by_filter(self, *copies: int) -> tuple[Array, Array]:
         """Make room for a row for each filter, in which each run begins a vector.
@@ -135,25 +141,34 @@ class Convolution(Stage):
             copy(schedule, view[..., piece].swapaxes(1, 2), weight[..., piece].swapaxes(1, 2))
         return turned
 
-    def gradients_of_totals(
+    def gradients_of_preactivations(
         self, schedule: Schedule, whole_images: bool
     ) -> Iterator[tuple[int, slice, Array]]:
-        """Begin a phase, and yield each part and piece, with the gradient of the piece's totals."""
-        finish, scratch = self.finish, self.scratch(schedule)
+        """Begin a phase, and yield each part and piece, with its preactivations' gradient."""
+        epilogue, scratch = self.epilogue, self.scratch(schedule)
         for part, piece in self.pieces(schedule, whole_images):
-            gradient = finish.apply_slope(schedule, part, piece)
-            if finish.size > 1 or finish.norm is not None:
-                totals = None if self.totals is None else self.totals[finish.pixels(piece)]
-                finish.unpool(schedule, piece, gradient, totals, self.pixels, scratch[part])
+            gradient = epilogue.apply_slope(schedule, part, piece)
+            if epilogue.size > 1 or epilogue.norm is not None:
+                preactivations = (
+                    None
+                    if self.preactivations is None
+                    else self.preactivations[epilogue.pixels(piece)]
+                )
+                epilogue.unpool(
+                    schedule, piece, gradient, preactivations, self.pixels, scratch[part]
+                )
                 gradient = scratch[part]
             yield part, piece, gradient
 
     def backward_dense(self, schedule: Schedule, turned: Array | None) -> None:
         """weight's gradient = patches.T @ gradient, and patches' gradient = gradient @ weight.T."""
-        shares, parts = self.setup.scratch("shares", schedule.team.threads, *self.weight.shape), 0
+        shares, parts = (
+            self.setup.scratch("shares", schedule.thread_pool.threads, *self.weight.shape),
+            0,
+        )
         share, filters = as_out(shares[0]), table(np.arange(self.filters))
         zeros = self.setup.buffer(self.filters)
-        for part, piece, gradient in self.gradients_of_totals(schedule, turned is not None):
+        for part, piece, gradient in self.gradients_of_preactivations(schedule, turned is not None):
             patches, start, parts = self.patches(piece), None if part < parts else zeros, part + 1
             multiply(schedule, patches.T, gradient, share._replace(data=shares[part]), start)
             if turned is not None:
@@ -162,13 +177,13 @@ class Convolution(Stage):
                 multiply(schedule, left, turned, out)
         add_up(schedule, self.weight_gradient, shares[:parts])
 
-    def backward_sparse(self, schedule: Schedule, winners: Array, turned: Array | None) -> None:
+    def backward_sparse(self, schedule: Schedule, argmaxes: Array, turned: Array | None) -> None:
         """The same two products, with the zeros that the pool and ReLU made left out."""
-        finish, dtype, filters = self.finish, self.setup.dtype, self.filters
-        fitting = math.ceil(SPARSE_BYTES * finish.windows / self.inputs.values.nbytes)
-        chunk = min(finish.chunk, max(fitting, 16))
-        grain = 1 if turned is None else finish.per_image
-        parts = schedule.parts(finish.windows, self.cycles, grain)
+        epilogue, dtype, filters = self.epilogue, self.setup.dtype, self.filters
+        fitting = math.ceil(SPARSE_BYTES * epilogue.windows / self.inputs.values.nbytes)
+        chunk = min(epilogue.chunk, max(fitting, 16))
+        grain = 1 if turned is None else epilogue.per_image
+        parts = schedule.parts(epilogue.windows, self.cycles, grain)
         shares, view = self.by_filter(parts)
         clear(schedule, shares)
         length = shares.shape[-1]
@@ -180,10 +195,13 @@ class Convolution(Stage):
             return Lists(buffer((count * room,), dtype), offsets, ends, room)
 
         by_filter = [lists(filters, chunk) for _ in range(parts)]
-        by_patch = [lists(chunk * finish.size, filters) for _ in range(parts)]
-        for part, piece in schedule.share(finish.windows, self.cycles, grain, chunk):
-            corners, gradient = self.patches(piece).rows, finish.apply_slope(schedule, part, piece)
-            given, sizes = (gradient, winners[piece]), (len(gradient), finish.size, filters)
+        by_patch = [lists(chunk * epilogue.size, filters) for _ in range(parts)]
+        for part, piece in schedule.share(epilogue.windows, self.cycles, grain, chunk):
+            corners, gradient = (
+                self.patches(piece).rows,
+                epilogue.apply_slope(schedule, part, piece),
+            )
+            given, sizes = (gradient, argmaxes[piece]), (len(gradient), epilogue.size, filters)
             schedule.call(list_by_filter, *given, corners, *sizes, *by_filter[part])
             out = Matrix(shares[part], rows, across_row)
             multiply_sparse(schedule, by_filter[part], self.inputs.values, in_patch, out)

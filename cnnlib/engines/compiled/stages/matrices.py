@@ -50,7 +50,7 @@ def product(
     start = buffer((columns,), out.dtype) if start is None else start
     cycles = max(rows, 4) * depth * -(-columns // width) / 2
     # Every thread reads the whole of one matrix: let that be the smaller.
-    by_columns = columns > rows and columns >= 4 * width * schedule.team.threads
+    by_columns = columns > rows and columns >= 4 * width * schedule.thread_pool.threads
     count, grain = (columns, 4 * width) if by_columns else (rows, 1)
     for _, piece in schedule.share(count, cycles, grain):
         down, across = (slice(None), piece) if by_columns else (piece, slice(None))

@@ -4,8 +4,8 @@ from cnnlib.arrays import Array
 from cnnlib.engines.compiled.kernels import windows as kernels
 from cnnlib.engines.compiled.kernels.moves import clear, copy
 from cnnlib.engines.compiled.machine.schedule import Schedule
-from cnnlib.engines.compiled.stages.base import Maps, Stage, cells_of, tiles
-from cnnlib.engines.compiled.stages.finish import Finish
+from cnnlib.engines.compiled.stages.base import Maps, Stage, cells_of
+from cnnlib.engines.compiled.stages.epilogue import Epilogue
 
 
 class Reshape(Stage):
@@ -32,57 +32,63 @@ class Reshape(Stage):
             copy(schedule, target[piece], source[piece])
 
 
-class Finishing(Stage):
+class LoneEpilogue(Stage):
     """BatchNorm, an activation or a max pool that no convolution has taken with it."""
 
     def prepare(self) -> None:
-        self.finish = Finish(self.layers, self.outputs, self.carried, self.setup)
-        self.cells = cells_of(self.inputs.grid(), self.finish.window)
-        self.totals = self.inputs.values.reshape(-1, self.inputs.channels)
+        self.epilogue = Epilogue(self.layers, self.outputs, self.carried, self.setup)
+        self.cells = cells_of(self.inputs.grid(), self.epilogue.window)
+        self.preactivations = self.inputs.values.reshape(-1, self.inputs.channels)
 
     def forward(self, schedule: Schedule) -> None:
-        finish, norm = self.finish, self.finish.norm
+        epilogue, norm = self.epilogue, self.epilogue.norm
         if norm is not None:
-            if finish.measuring:
-                norm.expect(finish.windows // finish.chunk + schedule.team.threads)
-                for _, piece in schedule.share(finish.windows, finish.cycles, chunk=finish.chunk):
-                    norm.measure(schedule, self.totals[finish.pixels(piece)])
+            if epilogue.measuring:
+                norm.expect(epilogue.windows // epilogue.chunk + schedule.thread_pool.threads)
+                for _, piece in schedule.share(
+                    epilogue.windows, epilogue.cycles, chunk=epilogue.chunk
+                ):
+                    norm.measure(schedule, self.preactivations[epilogue.pixels(piece)])
             norm.set(schedule)
-        for _, piece in schedule.share(finish.windows, finish.cycles, chunk=finish.chunk):
-            finish.forward(schedule, piece, self.totals, self.cells[piece])
+        for _, piece in schedule.share(epilogue.windows, epilogue.cycles, chunk=epilogue.chunk):
+            epilogue.forward(schedule, piece, self.preactivations, self.cells[piece])
 
     def backward(self, schedule: Schedule, to_inputs: bool) -> None:
-        finish = self.finish
-        finish.begin_backward(schedule, self.totals)
+        epilogue = self.epilogue
+        epilogue.begin_backward(schedule, self.preactivations)
         if not to_inputs:
             return
         out = self.inputs.gradient
-        add = not tiles(finish.window, self.inputs.height, self.inputs.width)
+        add = not epilogue.window.tiles(self.inputs.height, self.inputs.width)
         if add:
             clear(schedule, out)
         for part, piece in schedule.share(
-            finish.windows, finish.cycles, finish.per_image, finish.chunk
+            epilogue.windows, epilogue.cycles, epilogue.per_image, epilogue.chunk
         ):
-            gradients = finish.apply_slope(schedule, part, piece)
-            finish.unpool(schedule, piece, gradients, self.totals, self.cells[piece], out, add)
+            gradients = epilogue.apply_slope(schedule, part, piece)
+            epilogue.unpool(
+                schedule, piece, gradients, self.preactivations, self.cells[piece], out, add
+            )
 
 
 def fixed_slope(y: float, factor: float) -> float:
     return factor
 
 
-class SumPool(Finishing):
+class SumPool(LoneEpilogue):
     """A sum or average pool. Backward, it is a max pool in which every cell wins."""
 
     def prepare(self) -> None:
         (layer,) = self.layers
         super().prepare()
-        self.factor = 1.0 if layer.kind == "SumPool2D" else 1 / self.finish.size
-        self.finish.slope, self.finish.constants = fixed_slope, (self.factor,)
+        self.factor = 1.0 if layer.kind == "SumPool2D" else 1 / self.epilogue.size
+        self.epilogue.slope, self.epilogue.constants = fixed_slope, (self.factor,)
 
     def forward(self, schedule: Schedule) -> None:
-        finish, outputs = self.finish, self.outputs
-        for _, piece in schedule.share(finish.windows, finish.cycles):
+        epilogue, outputs = self.epilogue, self.outputs
+        for _, piece in schedule.share(epilogue.windows, epilogue.cycles):
             cells, places = self.cells[piece], outputs.places[piece]
-            sizes = *cells.shape, finish.channels, self.factor
-            schedule.call(kernels.sum_pool, self.totals, cells, *sizes, outputs.values, places)
+            sizes = *cells.shape, epilogue.channels, self.factor
+            schedule.call(
+                kernels.sum_pool, self.preactivations, cells, *sizes, outputs.values, places
+            )

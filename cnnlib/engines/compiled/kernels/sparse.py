@@ -1,6 +1,6 @@
-"""List a max pool's winners: the only places in the layer before it that have a gradient.
+"""List a max pool's argmaxes: the only places in the layer before it that have a gradient.
 
-`gradients` and `winners` are shaped (windows, filters), and a winner is a cell's number in its
+`gradients` and `argmaxes` are shaped (windows, filters), and a argmax is a cell's number in its
 window. Each entry is written, and then kept only if it is not 0, which costs less than a branch.
 """
 
@@ -9,7 +9,7 @@ from cnnlib.engines.compiled.machine.vectors import Pointer
 
 def list_by_filter(
     gradients: Pointer,
-    winners: Pointer,
+    argmaxes: Pointer,
     corners: Pointer,
     windows: int,
     size: int,
@@ -25,14 +25,14 @@ def list_by_filter(
         for window in range(windows):
             gradient = gradients[window * filters + f]
             values[end] = gradient
-            offsets[end] = corners[window * size + int(winners[window * filters + f])]
+            offsets[end] = corners[window * size + int(argmaxes[window * filters + f])]
             end += gradient != 0
         ends[f] = end
 
 
 def list_by_patch(
     gradients: Pointer,
-    winners: Pointer,
+    argmaxes: Pointer,
     filter_length: int,
     windows: int,
     size: int,
@@ -48,7 +48,7 @@ def list_by_patch(
     for f in range(filters):
         for window in range(windows):
             gradient = gradients[window * filters + f]
-            patch = window * size + int(winners[window * filters + f])
+            patch = window * size + int(argmaxes[window * filters + f])
             end = ends[patch]
             values[end], offsets[end] = gradient, f * filter_length
             ends[patch] = end + (gradient != 0)

@@ -9,11 +9,11 @@ from cnnlib.training.callbacks import Callback
 from cnnlib.training.history import Score
 
 
-class Team(Callback):
-    """The processes that train one network. This is a team of one, with nothing to exchange.
+class ProcessGroup(Callback):
+    """The processes that train one network. This is a group of one, with nothing to exchange.
 
     Where `size` is above 1, every process must call these methods in the same order, at every
-    step. The team is also a callback of each `fit`, after the caller's.
+    step. The group is also a callback of each `fit`, after the caller's.
     """
 
     rank = 0

@@ -16,7 +16,7 @@ from cnnlib.shapes import Window
 ACTIVATIONS = ("Identity", "ReLU", "LeakyReLU", "Tanh", "Sigmoid")
 POOLS = ("MaxPool2D", "SumPool2D", "AvgPool2D", "GlobalAvgPool2D")
 CHUNK_BYTES = 48 * 1024
-"""About how many totals are made at a time, so that they are still in cache when next needed."""
+"""About how many preactivations are made at a time, so that they stay in cache."""
 
 
 def unchanged(x: Any) -> Any:
@@ -47,11 +47,11 @@ class Norm:
         """Make room for the mean and variance of this many pieces of the batch, at most."""
         self.moments = self.setup.buffer(pieces, 2, self.channels)
 
-    def measure(self, schedule: Schedule, totals: Array) -> None:
+    def measure(self, schedule: Schedule, preactivations: Array) -> None:
         """Measure the next piece, which is shaped (pixels, channels)."""
         moments = self.moments[len(self.pieces)]
-        schedule.call(kernels.measure, totals, len(totals), self.channels, moments)
-        self.pieces.append(len(totals))
+        schedule.call(kernels.measure, preactivations, len(preactivations), self.channels, moments)
+        self.pieces.append(len(preactivations))
 
     def combine(self) -> None:
         """Find the batch's mean and variance from those of its pieces."""
@@ -78,8 +78,8 @@ class Norm:
         self.rows[kernels.STRETCH] = scale * self.weight_gradient / (spread * self.count)
 
 
-class Finish:
-    """Turns totals into a stage's outputs, and the outputs' gradient into the totals'.
+class Epilogue:
+    """Turns preactivations into a stage's outputs, and takes the gradient back to them.
 
     It works on a piece at a time: a slice of all the batch's windows.
     """
@@ -112,8 +112,8 @@ class Finish:
         self.rows = None if self.norm is None else self.norm.rows
         each = self.windows, self.channels
         contested = setup.training and self.size > 1 and layers[-1].kind == "MaxPool2D"
-        self.winners = setup.buffer(*each) if contested else None
-        self.winning_totals = setup.buffer(*each) if self.measuring and self.size > 1 else None
+        self.argmaxes = setup.buffer(*each) if contested else None
+        self.peaks = setup.buffer(*each) if self.measuring and self.size > 1 else None
 
     def reorder(self, order: Array, chunk: int) -> None:
         """List the windows in another order, and take at most `chunk` of them at a time."""
@@ -121,42 +121,44 @@ class Finish:
         if self.carried_places is not None:
             self.carried_places = table(self.carried_places[order])
 
-    def forward(self, schedule: Schedule, piece: slice, totals: Array, cells: Array) -> None:
+    def forward(
+        self, schedule: Schedule, piece: slice, preactivations: Array, cells: Array
+    ) -> None:
         schedule.call(
             kernels.activate_and_pool,
-            *(totals, cells, piece.stop - piece.start, self.size, self.channels),
+            *(preactivations, cells, piece.stop - piece.start, self.size, self.channels),
             *(self.rows, self.function, self.constants),
             *(self.outputs.values, self.places[piece]),
             *(self.carried and self.carried.values, part_of(self.carried_places, piece)),
-            *(part_of(self.winners, piece), part_of(self.winning_totals, piece)),
+            *(part_of(self.argmaxes, piece), part_of(self.peaks, piece)),
         )
 
-    def begin_backward(self, schedule: Schedule, totals: Array | None) -> None:
+    def begin_backward(self, schedule: Schedule, preactivations: Array | None) -> None:
         """Make each thread's arrays. A norm also needs two sums over the whole batch, first."""
-        threads = schedule.team.threads
+        threads = schedule.thread_pool.threads
         self.gradients = [self.setup.buffer(self.chunk, self.channels) for _ in range(threads)]
         self.sums = self.setup.buffer(threads, 2, self.channels)
         clear(schedule, self.sums)
         if (norm := self.norm) is not None:
-            winning, sums = totals if self.size == 1 else self.winning_totals, self.sums
+            peaks, sums = preactivations if self.size == 1 else self.peaks, self.sums
             for part, piece in schedule.share(self.windows, self.cycles, chunk=self.chunk):
-                self.apply_slope(schedule, part, piece, part_of(winning, piece))
+                self.apply_slope(schedule, part, piece, part_of(peaks, piece))
             schedule.then(lambda: norm.learn(sums))
 
     def apply_slope(
-        self, schedule: Schedule, part: int, piece: slice, winning_totals: Array | None = None
+        self, schedule: Schedule, part: int, piece: slice, peaks: Array | None = None
     ) -> Array:
-        """Go back through the activation, and return the gradient of each window's winner.
+        """Go back through the activation, and return the gradient of each window's argmax.
 
         That is also the gradient of what a shortcut carried.
         """
         outputs, count = self.outputs, piece.stop - piece.start
-        carried = self.carried if winning_totals is None else None
+        carried = self.carried if peaks is None else None
         schedule.call(
             kernels.apply_slope,
             *(outputs.values, outputs.gradient, self.places[piece], count, self.channels),
             *(self.slope, self.constants, self.gradients[part], self.sums[part]),
-            *(None if winning_totals is None else self.rows, winning_totals),
+            *(None if peaks is None else self.rows, peaks),
             *(carried and carried.gradient, carried and part_of(self.carried_places, piece)),
         )
         return self.gradients[part][:count]
@@ -166,20 +168,20 @@ class Finish:
         schedule: Schedule,
         piece: slice,
         gradients: Array,
-        totals: Array | None,
+        preactivations: Array | None,
         cells: Array,
         out: Array,
         add: bool = False,
     ) -> None:
-        """Go back through the pool and the norm. `out` is laid out as the totals are."""
+        """Go back through the pool and the norm. `out` is laid out as the preactivations are."""
         schedule.call(
             kernels.unpool,
-            *(gradients, part_of(self.winners, piece), cells, len(gradients), self.size),
-            *(self.channels, self.rows, None if self.norm is None else totals, out, add),
+            *(gradients, part_of(self.argmaxes, piece), cells, len(gradients), self.size),
+            *(self.channels, self.rows, None if self.norm is None else preactivations, out, add),
         )
 
     def pixels(self, piece: slice) -> slice:
-        """Find a piece's totals, when those of each window lie together."""
+        """Find a piece's preactivations, when those of each window lie together."""
         return slice(piece.start * self.size, piece.stop * self.size)
 
 
