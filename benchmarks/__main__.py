@@ -40,7 +40,6 @@ def main() -> None:
         print(f"{part}, in {time.perf_counter() - start:.0f} s\n{table}\n", flush=True)
     results = report.load()
     report.PAGE.write_text(report.rewrite(report.PAGE.read_text("utf-8"), results), "utf-8")
-    print(report.targets(results))
 
 
 if __name__ == "__main__":

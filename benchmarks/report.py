@@ -1,7 +1,6 @@
 """Turn the results into the tables of docs/benchmarks.md."""
 
 import re
-import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -40,6 +39,11 @@ def races(rows: Mapping[str, Any], rivals: Sequence[str] = ("PyTorch",)) -> str:
 def resnet(rows: Mapping[str, Any]) -> str:
     *predicting, training = rows.items()
     return f"{races(dict(predicting), ('PyTorch', 'ONNX Runtime'))}\n\n{races(dict([training]))}"
+
+
+def numpy(rows: Mapping[str, Any]) -> str:
+    peak = rows["LeNet"]["epoch_megabytes"]
+    return f"{races(rows)}\n\nIts peak memory over an epoch of MNIST is {peak} MB."
 
 
 def fit(rows: Mapping[str, Any]) -> str:
@@ -90,49 +94,10 @@ def roofline(rows: Mapping[str, Any]) -> str:
 
 
 TABLES: dict[str, Callable[[Mapping[str, Any]], str]] = {
-    **dict.fromkeys(("training", "unseen", "large", "numpy"), races),
+    **dict.fromkeys(("training", "unseen", "large"), races),
     "inference": lambda rows: races(rows, ("PyTorch", "ONNX Runtime")),
-    **{table.__name__: table for table in (resnet, fit, memory, startup, ladder, roofline)},
+    **{table.__name__: table for table in (resnet, numpy, fit, memory, startup, ladder, roofline)},
 }
-
-
-def targets(results: Mapping[str, Recording]) -> str:
-    """Set each target beside what was measured, and say whether it is met."""
-    rows = {part: result.rows for part, result in results.items()}
-    lines = []
-
-    def at_least(work: str, ratio: float, target: float) -> None:
-        lines.append([work, f"{target:g}× or more", f"{ratio:.2f}×", ratio >= target])
-
-    def at_most(work: str, amount: float, target: float, form: str) -> None:
-        lines.append(
-            [work, f"{form.format(target)} or less", form.format(amount), amount <= target]
-        )
-
-    for name, row in rows.get("training", {}).items():
-        target = 2 if name == "Colour" else 3
-        at_least(f"Training {name}, against PyTorch's best", speed_up(row), target)
-    if ratios := [speed_up(row) for row in rows.get("unseen", {}).values()]:
-        at_least("Unseen networks, geometric mean", statistics.geometric_mean(ratios), 1.5)
-        at_least("Unseen networks, the worst", min(ratios), 1)
-    for rival, target in (("PyTorch", 3), ("ONNX Runtime", 1)):
-        for name, row in rows.get("inference", {}).items():
-            at_least(f"One image through {name}, against {rival}", speed_up(row, rival), target)
-    for name, row in rows.get("resnet", {}).items():
-        work = name if name.startswith("ResNet") else f"Training {name}"
-        at_least(f"{work}, against PyTorch's best", speed_up(row), 1)
-    for name, row in rows.get("fit", {}).items():
-        at_most(f"What `fit` adds to {name}'s steps", extra(row), 0.1, "{:.1%}")
-    for name, row in rows.get("memory", {}).items():
-        theirs = min(use["peak"] for who, use in row.items() if who != "numba")
-        at_most(f"Peak memory for {name}, against PyTorch's", row["numba"]["peak"], theirs, "{} MB")
-    for row in rows.get("startup", {}).values():
-        at_most("Start-up with a warm cache", medians(row)["warm"], 2, "{:.2f} s")
-    for row in rows.get("numpy", {}).values():
-        at_least("`numpy` engine, LeNet, against default PyTorch", speed_up(row, ours="numpy"), 1)
-        at_most("`numpy` engine, peak memory in an epoch", row["epoch_megabytes"], 1000, "{} MB")
-    verdicts = ([*line[:3], "yes" if line[3] else "**no**"] for line in lines)
-    return markdown(["Work", "Target", "Measured", "Met"], verdicts)
 
 
 def machines(results: Mapping[str, Recording]) -> str:
@@ -158,7 +123,7 @@ def load() -> dict[str, Recording]:
 def rewrite(page: str, results: Mapping[str, Recording]) -> str:
     """Replace whatever lies between each <!-- name --> and the next <!-- end -->."""
     tables = {part: TABLES[part](result.rows) for part, result in results.items()}
-    tables |= {"targets": targets(results), "machines": machines(results)}
+    tables |= {"machines": machines(results)}
 
     def table(found: re.Match[str]) -> str:
         return f"<!-- {found[1]} -->\n\n{tables.get(found[1], 'Not measured.')}\n\n<!-- end -->"

@@ -6,7 +6,7 @@ import cnnlib as cl
 from booktools.notebooks import BOOK
 from cnnlib import plots
 from cnnlib.plots.diagrams.architecture import journey
-from cnnlib.plots.style import WIDTH
+from cnnlib.style import WIDTH
 
 
 def main() -> None:

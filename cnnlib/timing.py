@@ -15,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, NullLocator
 
 from cnnlib.arrays import whole_number
-from cnnlib.plots.style import COLORS, MARKERS, SERIES, axes
+from cnnlib.style import COLORS, MARKERS, SERIES, axes
 
 SHORTEST_SAMPLE = 0.005
 """Quicker work is run many times in a row, for about this many seconds, and the time shared out."""

@@ -33,12 +33,13 @@ def commands(page):
 def desk(tmp_path, monkeypatch):
     """The files that the pages speak of, with each training cut to one epoch on few examples."""
     monkeypatch.chdir(tmp_path)
-    write_folder(tmp_path / "photos", count=3, side=16)
+    for name in ("photos", "test-photos"):
+        write_folder(tmp_path / name, count=3, side=16)
     train, test = cl.data.mnist()
     Image.fromarray(255 - test.stored[0, 0]).resize((112, 112)).save("photo.jpg")
     for name in ("plants", "more-plants", "new-plants"):
         shutil.copy(FILES / "iris.csv", f"{name}.csv")
-    for module, name in [("recipes.mnist", "mnist"), ("data.sources", "mnist")]:
+    for module, name in [("apps.recipes.mnist", "mnist"), ("apps.sources", "mnist")]:
         monkeypatch.setattr(f"cnnlib.{module}.{name}", lambda: (train[:256], test[:32]))
     monkeypatch.setattr("cnnlib.apps.recipes.Options", lambda _, *others: Options(1, *others))
 
@@ -51,7 +52,7 @@ def provide_downloads(text, request, monkeypatch):
             few = tuple(part[np.arange(128)] for part in fashion.fashion_mnist())
         except cl.DataError as error:
             pytest.skip(str(error))
-        for module in ("recipes.fashion", "data.sources"):
+        for module in ("apps.recipes.fashion", "apps.sources"):
             monkeypatch.setattr(f"cnnlib.{module}.fashion_mnist", lambda: few)
 
 
@@ -79,7 +80,9 @@ def test_the_longer_commands_exist(page):
     assert set(re.findall(r"(?:^|`)make ([\w-]+)", text, re.M)) <= set(targets)
     for module in re.findall(r"python -m ((?:benchmarks|booktools|cnnlib)[\w.]*)", text):
         assert find_spec(module), module
-    extras = re.findall(r"^(\w+) = \[", (ROOT / "pyproject.toml").read_text(encoding="utf-8"), re.M)
+    extras = re.findall(
+        r"^([\w-]+) = \[", (ROOT / "pyproject.toml").read_text(encoding="utf-8"), re.M
+    )
     assert set(",".join(re.findall(r'"\.\[([\w,]+)\]"', text)).split(",")) <= {"", *extras}
 
 

@@ -1,47 +1,60 @@
-"""Imports run one way, from what the book shows down to the arrays."""
+"""Imports run one way, as in docs/contributing.md: the book's own, applications, the library."""
 
 import ast
+import graphlib
 
 import pytest
 
 from booktools.notebooks import ROOT
 
-ORDER = [
-    {"arrays", "text", "update_rules"},
-    {"shapes", "schedules", "kernels", "recorded"},
-    {"data"},
+LIBRARY = [
+    {"arrays", "text", "update_rules", "shapes", "schedules"},
     {"engines"},
     {"layers"},
     {"network", "losses", "optimizers"},
-    {"models", "gradcheck", "pretrained", "novelty", "evaluation", "model_file"},
-    {"training", "onnx_export"},
-    {"apps", "locating"},
+    {"data"},
+    {"model_file", "onnx_export", "gradcheck", "models", "pretrained"},
+    {"training"},
     {"inspection"},
-    {"basics"},
-    {"plots", "timing"},  # timing draws in the plots' style, and some diagrams draw timings
-    {"widgets", "exercises"},
-    {"__main__"},
 ]
-LEVEL = {part: level for level, parts in enumerate(ORDER) for part in parts}
-PACKAGE = ROOT / "cnnlib"
-PARTS = sorted(
-    {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")} - {"__init__.py"}
-)
+APPLICATIONS = [{"novelty", "evaluation"}, {"apps"}, {"__init__", "__main__"}]
+BOOKS_OWN = [
+    {"basics", "locating", "kernels", "recorded"},
+    {"style"},
+    {"timing"},
+    {"plots"},
+    {"widgets", "exercises"},
+]
+LEVEL = {part: n for n, parts in enumerate(LIBRARY + APPLICATIONS + BOOKS_OWN) for part in parts}
+PATHS = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in (ROOT / "cnnlib").rglob("*.py")
+}
 
 
-def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+def imports_of(module):
+    """Yield the package's modules that one imports: for types alone and in functions too."""
+    for node in ast.walk(ast.parse(PATHS[module].read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
-                package, *rest = f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split(".")
-                if package == "cnnlib":
-                    # cnnlib's own names reach as high as the applications.
-                    yield rest[0] if rest and rest[0] in LEVEL else "apps"
+                name = f"{getattr(node, 'module', '')}.{alias.name}".strip(".")
+                yield from [each for each in (name, name.rpartition(".")[0]) if each in PATHS][:1]
 
 
-@pytest.mark.parametrize("part", PARTS)
+IMPORTS = {module: set(imports_of(module)) for module in PATHS}
+
+
+def part_of(module):
+    return f"{module}.__init__".split(".")[1]
+
+
+@pytest.mark.parametrize("part", sorted(set(map(part_of, PATHS))))
 def test_a_part_imports_only_from_below(part):
-    name = part.removesuffix(".py")
-    for path in [PACKAGE / part] if name != part else (PACKAGE / part).rglob("*.py"):
-        above = {other for other in imported_parts(path) if LEVEL[other] > LEVEL[name]}
-        assert not above, path
+    for module in (each for each in PATHS if part_of(each) == part):
+        assert not {other for other in IMPORTS[module] if LEVEL[part_of(other)] > LEVEL[part]}, (
+            module
+        )
+
+
+def test_no_modules_import_each_other():
+    assert len(list(graphlib.TopologicalSorter(IMPORTS).static_order())) == len(PATHS)

@@ -7,8 +7,8 @@ from cnnlib.plots.draw import network
 from cnnlib.plots.evidence import grad_cam, heat_maps, occlusion, saliency
 from cnnlib.plots.images import gallery
 from cnnlib.plots.responses import feature_maps, patch_table, receptive_field, top_patches
-from cnnlib.plots.style import COLORS, use_style
 from cnnlib.plots.weights import filter_history, filters
+from cnnlib.style import COLORS, use_style
 
 __all__ = [
     "COLORS",

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from cnnlib.plots.style import INK, MARKERS, SERIES, axes, ramp, tint
+from cnnlib.style import INK, MARKERS, SERIES, axes, ramp, tint
 
 
 def scatter(

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
-from cnnlib.plots.style import COLORS, DASHES, SERIES, axes, tint
+from cnnlib.style import COLORS, DASHES, SERIES, axes, tint
 from cnnlib.training.history import History
 
 

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyArrowPatch, FancyBboxPatch, Rectangle
 from numpy.typing import ArrayLike
 
-from cnnlib.plots.style import COLORS, FAINT, INK, WIDTH, Role, axes, tint
+from cnnlib.style import COLORS, FAINT, INK, WIDTH, Role, axes, tint
 
 type Place = tuple[float, float]
 

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from cnnlib import inspection
 from cnnlib.arrays import Array, as_finite
 from cnnlib.network import Network
-from cnnlib.plots.style import FAINT, INK, WIDTH, axes
 from cnnlib.plots.tiles import as_picture, color_bar, signed_scale
 from cnnlib.shapes import Pair, ShapeError, Window
+from cnnlib.style import FAINT, INK, WIDTH, axes
 
 
 def overlay(

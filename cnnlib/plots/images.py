@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.figure import FigureBase
 
-from cnnlib.plots.style import FAINT, WIDTH
+from cnnlib.style import FAINT, WIDTH
 
 
 def gallery(

@@ -11,10 +11,10 @@ from cnnlib.arrays import as_numbers
 from cnnlib.data import Dataset
 from cnnlib.network import Network
 from cnnlib.plots.draw import outline
-from cnnlib.plots.style import axes, ramp
 from cnnlib.plots.tiles import as_picture, color_bar, numbered_tiles, signed_scale, table_of_tiles
 from cnnlib.plots.weights import counted
 from cnnlib.shapes import Pair, ShapeError
+from cnnlib.style import axes, ramp
 
 
 def feature_maps(

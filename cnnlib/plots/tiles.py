@@ -12,7 +12,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from cnnlib.arrays import Array, DataError
-from cnnlib.plots.style import COLORS, SIGNED, WIDTH, axes, tint
+from cnnlib.style import COLORS, SIGNED, WIDTH, axes, tint
 
 
 def signed_scale(values: Array) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cnnlib.plots import style
+from cnnlib import style
 
 FRONT = Path(__file__).parent / "front"
 IMPORT = re.compile(r'^import (\{[^}]*\}) from "[./]+/(\w+)\.js";', re.M)

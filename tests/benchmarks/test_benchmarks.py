@@ -11,7 +11,6 @@ from benchmarks import commands, racing, report
 from benchmarks.networks import LENET, Case
 from benchmarks.parts import PARTS
 from booktools.notebooks import ROOT
-from cnnlib.recorded import Recording
 
 BLOCK = cl.Residual([cl.Conv2D(3, 1, bias=False), cl.Standardize(1, 2)])
 LAYERS = [cl.Conv2D(3, 3), cl.BatchNorm(), cl.ReLU(), BLOCK, cl.GlobalAvgPool2D()]
@@ -44,12 +43,10 @@ def test_lenet_is_the_books():
     assert repr(LENET.network("numpy")) == repr(cl.models.lenet())
 
 
-def test_a_target_is_judged_against_the_best_rival():
+def test_a_speed_up_is_against_the_best_rival():
     times = {"numba": 1, "PyTorch": 9, "PyTorch, channels_last": 2.5}
-    row = {"seconds": {name: {"median": time} for name, time in times.items()}}
-    training = Recording({"LeNet": row, "Colour": row}, hardware={}, versions={})
-    lines = report.targets({"training": training}).splitlines()
-    assert lines[2].endswith("| 2.50× | **no** |") and lines[3].endswith("| 2.50× | yes |")
+    row = {"batch": 8, "seconds": {name: {"median": time} for name, time in times.items()}}
+    assert report.races({"LeNet": row}).endswith("| 2.50× |")
 
 
 def test_the_page_is_made_from_the_results():

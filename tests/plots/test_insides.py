@@ -6,7 +6,7 @@ import pytest
 
 import cnnlib as cl
 from cnnlib import inspection, plots
-from cnnlib.plots.style import SIGNED
+from cnnlib.style import SIGNED
 
 
 def build(channels):

@@ -9,7 +9,7 @@ import pytest
 
 import cnnlib as cl
 from cnnlib import widgets
-from cnnlib.plots.style import COLORS
+from cnnlib.style import COLORS
 from cnnlib.widgets import scripts, shipped
 
 IMAGE = np.arange(12).reshape(3, 4)

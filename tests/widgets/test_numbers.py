@@ -13,7 +13,7 @@ from cnnlib.basics.im2col import col2im, im2col
 from cnnlib.basics.neuron import neuron, weighted_sum
 from cnnlib.basics.vectorized import layer_totals
 from cnnlib.kernels import KERNELS
-from cnnlib.plots.style import SIGNED
+from cnnlib.style import SIGNED
 from cnnlib.widgets import shipped
 
 ACTIVATIONS = {

@@ -9,7 +9,7 @@ from matplotlib.colors import Normalize
 from cnnlib.arrays import Array
 from cnnlib.network import Network
 from cnnlib.plots import draw
-from cnnlib.plots.style import Role, ramp
+from cnnlib.style import Role, ramp
 
 
 def journey(network: Network, image: Array, ax: Axes | None = None) -> Axes:

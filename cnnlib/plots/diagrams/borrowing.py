@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from cnnlib.arrays import Array
 from cnnlib.network import Network
 from cnnlib.plots import draw
-from cnnlib.plots.style import COLORS, FAINT, SERIES, WIDTH, Role
 from cnnlib.plots.tiles import as_picture
 from cnnlib.pretrained import HEAD, STAGES
+from cnnlib.style import COLORS, FAINT, SERIES, WIDTH, Role
 
 PARTS = ["stem", "stage 1", "stage 2", "stage 3", "stage 4", "head"]
 

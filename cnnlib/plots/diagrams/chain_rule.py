@@ -9,7 +9,7 @@ from cnnlib.basics.activations import leaky_relu, leaky_relu_slope
 from cnnlib.basics.backprop_loops import Layers, Row, backward, forward
 from cnnlib.plots import draw
 from cnnlib.plots.draw import Place, number
-from cnnlib.plots.style import COLORS, FAINT, Role, tint
+from cnnlib.style import COLORS, FAINT, Role, tint
 
 RADIUS = 0.62
 TOP, BOTTOM = 2.3, 6.7

@@ -12,8 +12,8 @@ from cnnlib.basics.convolution import max_pool
 from cnnlib.basics.convolution_gradients import convolve_backward, max_pool_backward
 from cnnlib.basics.filtering import convolve
 from cnnlib.plots.draw import Place, arrow, box, canvas, grid, label, number, outline
-from cnnlib.plots.style import SIGNED, WIDTH, Role
 from cnnlib.shapes import Pair, Shape
+from cnnlib.style import SIGNED, WIDTH, Role
 
 
 def block(shape: Shape, corner: Sequence[int], size: Shape = (1, 1)) -> Array:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from cnnlib.arrays import Array
 from cnnlib.plots import draw
-from cnnlib.plots.style import COLORS, INK, WIDTH, Role, axes
+from cnnlib.style import COLORS, INK, WIDTH, Role, axes
 
 
 def idx_header(data: bytes, shown: int = 3) -> Axes:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from cnnlib.arrays import Array
 from cnnlib.plots import draw
 from cnnlib.plots.curves import lines
-from cnnlib.plots.style import COLORS, DASHES, FAINT, SERIES, WIDTH, Role, axes, ramp
+from cnnlib.style import COLORS, DASHES, FAINT, SERIES, WIDTH, Role, axes, ramp
 
 
 def through_the_depths(images: Array, maps: Mapping[int, Array]) -> Figure:

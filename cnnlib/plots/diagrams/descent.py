@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from cnnlib.arrays import Array
 from cnnlib.basics.descent import measure_slope, squared_error
 from cnnlib.plots.draw import number
-from cnnlib.plots.style import COLORS, INK, WIDTH, axes, tint
+from cnnlib.style import COLORS, INK, WIDTH, axes, tint
 
 
 def curve(ax: Axes, function: Callable[[Any], Any], low: float, high: float) -> None:

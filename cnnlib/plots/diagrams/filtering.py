@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from cnnlib.arrays import Array
 from cnnlib.basics.filtering import convolve
 from cnnlib.plots import draw
-from cnnlib.plots.style import COLORS, DASHES, FAINT, INK, SIGNED, WIDTH, Role, ramp, tint
+from cnnlib.style import COLORS, DASHES, FAINT, INK, SIGNED, WIDTH, Role, ramp, tint
 
 # Fur stored in every shade would take up most of a notebook.
 GREYS = plt.get_cmap("gray").resampled(32)

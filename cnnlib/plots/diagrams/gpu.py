@@ -9,8 +9,8 @@ from matplotlib.patches import Rectangle
 
 from cnnlib.arrays import Array
 from cnnlib.plots.draw import arrow, box, canvas, grid, label, outline
-from cnnlib.plots.style import COLORS, Role, tint
 from cnnlib.shapes import Pair
+from cnnlib.style import COLORS, Role, tint
 
 
 def two_memories() -> Axes:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from cnnlib.arrays import Array
 from cnnlib.plots import draw
 from cnnlib.plots.draw import number
-from cnnlib.plots.style import COLORS, MARKERS, SERIES, WIDTH, Role, tint
+from cnnlib.style import COLORS, MARKERS, SERIES, WIDTH, Role, tint
 
 
 def product(

@@ -15,8 +15,8 @@ from cnnlib.basics.im2col import col2im, im2col
 from cnnlib.plots.curves import lines
 from cnnlib.plots.diagrams.convolution_gradients import block
 from cnnlib.plots.draw import arrow, canvas, grid, label, outline
-from cnnlib.plots.style import COLORS, WIDTH, Role
 from cnnlib.shapes import Pair, Shape
+from cnnlib.style import COLORS, WIDTH, Role
 
 Term = str | tuple[str, Any, Role, Any]
 """A sign between grids, or a grid: its title, values, role and the mask of its dark cells."""

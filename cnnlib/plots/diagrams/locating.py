@@ -10,8 +10,8 @@ from matplotlib.patheffects import withStroke
 
 from cnnlib.arrays import Array
 from cnnlib.plots import draw
-from cnnlib.plots.style import COLORS, DASHES, FAINT, INK, MARKERS, SERIES, WIDTH, axes
 from cnnlib.plots.tiles import as_picture, color_bar, signed_scale
+from cnnlib.style import COLORS, DASHES, FAINT, INK, MARKERS, SERIES, WIDTH, axes
 
 
 def two_orders(maps: Array, weights: Array) -> Axes:

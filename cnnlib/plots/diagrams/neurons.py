@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from cnnlib.basics.neuron import step, weighted_sum
 from cnnlib.plots import draw
 from cnnlib.plots.classes import scatter
-from cnnlib.plots.style import COLORS, INK, SERIES, WIDTH, axes, tint
+from cnnlib.style import COLORS, INK, SERIES, WIDTH, axes, tint
 
 
 def neuron(

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from cnnlib.arrays import Array
 from cnnlib.basics.objects import Network
 from cnnlib.plots import draw
-from cnnlib.plots.style import COLORS, WIDTH, Role, tint
+from cnnlib.style import COLORS, WIDTH, Role, tint
 
 
 def one_layer() -> Axes:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from cnnlib.arrays import Array
 from cnnlib.plots import draw
-from cnnlib.plots.style import COLORS, INK, WIDTH, tint
+from cnnlib.style import COLORS, INK, WIDTH, tint
 
 
 def valley_paths(loss: Callable[[Array], Array], paths: Mapping[str, Array]) -> Figure:

@@ -11,7 +11,7 @@ from cnnlib.arrays import Array
 from cnnlib.network import Network
 from cnnlib.plots import draw
 from cnnlib.plots.curves import lines
-from cnnlib.plots.style import COLORS, SIGNED, WIDTH
+from cnnlib.style import COLORS, SIGNED, WIDTH
 
 
 def fitted_curves(

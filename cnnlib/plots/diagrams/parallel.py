@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from cnnlib.arrays import Array
 from cnnlib.plots import draw
 from cnnlib.plots.curves import lines
-from cnnlib.plots.style import COLORS, WIDTH
+from cnnlib.style import COLORS, WIDTH
 
 
 def weighted_shares(shares: Sequence[Sequence[float]]) -> Axes:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from cnnlib.arrays import Array
 from cnnlib.basics.cross_entropy import softmax
 from cnnlib.plots import draw
-from cnnlib.plots.style import COLORS, INK, MARKERS, SERIES, WIDTH, axes, ramp, tint
+from cnnlib.style import COLORS, INK, MARKERS, SERIES, WIDTH, axes, ramp, tint
 
 
 def bars(

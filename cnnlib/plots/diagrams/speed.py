@@ -13,7 +13,7 @@ from cnnlib import timing
 from cnnlib.arrays import Array
 from cnnlib.plots.curves import lines
 from cnnlib.plots.draw import arrow, box, canvas, grid, label, outline
-from cnnlib.plots.style import COLORS, FAINT, INK, MARKERS, SERIES, WIDTH, axes, tint
+from cnnlib.style import COLORS, FAINT, INK, MARKERS, SERIES, WIDTH, axes, tint
 
 
 def name_machine(ax: Axes) -> None:

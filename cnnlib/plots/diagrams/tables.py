@@ -12,7 +12,7 @@ from cnnlib.data import Dataset
 from cnnlib.plots import draw
 from cnnlib.plots.classes import scatter
 from cnnlib.plots.curves import lines
-from cnnlib.plots.style import COLORS, INK, SERIES, WIDTH, Role, axes, tint
+from cnnlib.style import COLORS, INK, SERIES, WIDTH, Role, axes, tint
 from cnnlib.training.history import History
 
 

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from cnnlib.arrays import Array
 from cnnlib.plots import draw
-from cnnlib.plots.style import COLORS, FAINT, WIDTH, Role, ramp, tint
 from cnnlib.shapes import output_size
+from cnnlib.style import COLORS, FAINT, WIDTH, Role, ramp, tint
 
 
 def coverage(counts: Mapping[str, Array], paddings: Sequence[int]) -> Axes:

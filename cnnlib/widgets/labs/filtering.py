@@ -12,8 +12,8 @@ import cnnlib as cl
 from cnnlib.arrays import Array
 from cnnlib.data.images import Source
 from cnnlib.kernels import KERNELS
-from cnnlib.plots.style import SIGNED
 from cnnlib.plots.tiles import signed_scale
+from cnnlib.style import SIGNED
 from cnnlib.widgets.labs import parts
 from cnnlib.widgets.labs.lab import Lab
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import EngFormatter, NullLocator
 
 from cnnlib import timing
 from cnnlib.basics import loops, vectorized
-from cnnlib.plots.style import MARKERS, SERIES
+from cnnlib.style import MARKERS, SERIES
 from cnnlib.widgets.labs import parts
 from cnnlib.widgets.labs.lab import Lab
 

@@ -11,8 +11,8 @@ from matplotlib.ticker import PercentFormatter
 
 import cnnlib as cl
 from cnnlib import plots
-from cnnlib.plots.style import DASHES, SERIES
 from cnnlib.plots.tiles import color_bar, numbered_tiles, signed_scale
+from cnnlib.style import DASHES, SERIES
 from cnnlib.widgets.labs import parts
 from cnnlib.widgets.labs.lab import Lab
 from cnnlib.widgets.labs.runs import CHECKED, Run
