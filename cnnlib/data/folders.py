@@ -11,7 +11,7 @@ import numpy as np
 
 from cnnlib.arrays import Array, DataError
 from cnnlib.data.dataset import Dataset
-from cnnlib.data.images import read_picture
+from cnnlib.data.images import DEEP_WHITE, read_picture
 from cnnlib.data.preprocessing import ImagePreprocessing
 from cnnlib.text import Say, explain, listed, remark, simplified
 
@@ -26,11 +26,13 @@ PARTS = {
 
 
 class ImageStats(NamedTuple):
-    """What a folder's pictures are like: their median size, and whether all are grey."""
+    """What a folder's pictures are like: their usual size, and whether all are grey."""
 
     height: int
     width: int
     grey: bool
+    white: int | None
+    """For 16-bit files, the top of the range that they use: 4095, if they hold 12-bit data."""
 
 
 @dataclass(frozen=True)
@@ -47,20 +49,34 @@ class Folder:
 
     @cached_property
     def stats(self) -> ImageStats:
-        """Look at about 60 pictures, spread through the folder. Large ones seem smaller."""
-        sizes, grey, fault = [], True, ""
-        for path in self.paths[:: max(1, len(self) // 60)]:
+        """Look at a sample with every class in it. If that is grey or deep, look at them all."""
+        firsts = np.unique(self.labels, return_index=True)[1]
+        drawn = np.random.default_rng(0).permutation(len(self))[:100]
+        sample = [self.paths[position] for position in np.union1d(firsts, drawn)]
+        heights, widths, colored, brightest = self._measure(sample).T
+        if len(sample) < len(self) and (brightest.any() or not colored.any()):
+            _, _, colored, brightest = self._measure(self.paths).T
+        # The mean of logarithms makes a square of as many portraits as landscapes.
+        side = np.sqrt(np.median(heights * widths))
+        stretch = np.exp(np.log(widths / heights).mean() / 2)
+        white = 2 ** max(8, round(brightest.max()).bit_length()) - 1 if brightest.any() else None
+        return ImageStats(round(side / stretch), round(side * stretch), not colored.any(), white)
+
+    def _measure(self, paths: list[Path]) -> Array:
+        """Give each picture's height and width, whether it has colour, and its top 16-bit value."""
+        rows, fault = [], ""
+        for path in paths:
             try:
                 picture = read_picture(path, enough=256)
             except (DataError, OSError) as error:  # `read` will name each one
                 fault = fault or explain(error, path)
                 continue
-            sizes.append(picture.size)
-            grey = grey and not np.ptp(np.atleast_3d(np.asarray(picture)), axis=2).any()
-        if not sizes:
+            pixels = np.atleast_3d(picture)
+            brightest = float(pixels.max()) * DEEP_WHITE if picture.mode == "F" else 0
+            rows.append((*pixels.shape[:2], (pixels != pixels[..., :1]).any(), brightest))
+        if not rows:
             raise DataError(f"The files in {self.root} are not pictures that can be read. {fault}")
-        width, height = np.median(sizes, axis=0)
-        return ImageStats(int(height), int(width), grey)
+        return np.array(rows, float)
 
     def read(self, preprocessing: ImagePreprocessing, say: Say = remark) -> Dataset:
         """Read every picture. One that cannot be read is named to `say`, and left out."""

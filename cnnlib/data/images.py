@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 type Source = str | os.PathLike[str] | IO[bytes]
 
 FORMATS = ["JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF", "PPM"]
+DEEP_WHITE = 2**16 - 1
 MOST_PIXELS = 120_000_000
 """A phone's photos have 12 to 50 million, or 108 million at some cameras' full resolution."""
 
@@ -109,7 +110,7 @@ def _opaque(picture: Picture, name: str) -> Picture:
     from PIL import Image
 
     if picture.mode[0] in "IF":  # Pillow's own conversion would cut these off at 255.
-        values, white = np.asarray(picture, np.float32), 1 if picture.mode == "F" else 65535
+        values, white = np.asarray(picture, np.float32), 1 if picture.mode == "F" else DEEP_WHITE
         if not 0 <= values.min() <= values.max() <= white:
             raise DataError(
                 f"{name} holds values from {values.min():g} to {values.max():g}, where "

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from cnnlib.arrays import Array, DataError
+from cnnlib.arrays import Array, DataError, whole_number
 from cnnlib.data.dataset import as_inputs
-from cnnlib.data.images import Source, read_image, read_picture, to_picture
+from cnnlib.data.images import DEEP_WHITE, Source, read_image, read_picture, to_picture
 from cnnlib.shapes import Pair, Shape, as_pair
 
 if TYPE_CHECKING:
@@ -59,36 +59,53 @@ class ImagePreprocessing(Preprocessing):
 
 
 class Photo(ImagePreprocessing):
-    """Scale a picture until it covers `size`, an int or (height, width), and keep its middle."""
+    """Scale a picture until it covers `size`, an int or (height, width), and keep its middle.
+
+    whole: stretch all of the picture to `size` instead, so that nothing is cut off.
+    white: the value of white in a file of 16-bit grey, such as 4095 from a 12-bit camera. If it is
+        given, such a picture is not rounded to bytes.
+    """
 
     kind = "photo"
 
-    def __init__(self, size: int | Pair, grey: bool = False) -> None:
+    def __init__(
+        self, size: int | Pair, grey: bool = False, whole: bool = False, white: int | None = None
+    ) -> None:
         self.size = as_pair("size", size, least=1)
-        self.grey = bool(grey)
+        self.grey, self.whole = bool(grey), bool(whole)
+        self.white = None if white is None else whole_number("white", white)
 
     @property
     def input_shape(self) -> Shape:
         return (1 if self.grey else 3, *self.size)
 
     def settings(self) -> dict[str, Any]:
-        return {"size": list(self.size), "grey": self.grey}
+        optional = {name: value for name in ("whole", "white") if (value := getattr(self, name))}
+        return {"size": list(self.size), "grey": self.grey} | optional
 
     def crop(self, height: int, width: int) -> tuple[float, float, float, float]:
         """Return the (left, top, right, bottom) that is kept of a picture, in its own pixels."""
+        if self.whole:
+            return 0, 0, width, height
         scale = min(height / self.size[0], width / self.size[1])
         top = max(0.0, (height - scale * self.size[0]) / 2)
         left = max(0.0, (width - scale * self.size[1]) / 2)
         return left, top, width - left, height - top
 
     def pixels(self, picture: Picture) -> Array:
-        """Make an input, as bytes, of one of Pillow's pictures."""
-        from PIL.Image import Resampling
-
+        """Make an input of one of Pillow's pictures: as bytes, or as floats if `white` is given."""
+        if picture.mode == "F" and self.white:
+            brightness = self._resized(picture) * np.float32(DEEP_WHITE / self.white)
+            return brightness.clip(0, 1).repeat(self.input_shape[0], axis=0)
         if picture.mode == "F":
             picture = picture.point(lambda value: value * 255 + 0.5)
+        pixels = self._resized(picture.convert("L" if self.grey else "RGB"))
+        return as_inputs(pixels) if self.white else pixels
+
+    def _resized(self, picture: Picture) -> Array:
+        from PIL.Image import Resampling
+
         box = self.crop(picture.height, picture.width)
-        picture = picture.convert("L" if self.grey else "RGB")
         pixels = np.asarray(picture.resize(self.size[::-1], Resampling.BILINEAR, box))
         return np.ascontiguousarray(np.atleast_3d(pixels).transpose(2, 0, 1))
 
@@ -102,4 +119,5 @@ class Photo(ImagePreprocessing):
         return self.pixels(read_picture(file, max(self.size)))
 
     def __repr__(self) -> str:
-        return f"Photo({self.size}{', grey=True' if self.grey else ''})"
+        chosen = [f", {key}={value}" for key, value in self.settings().items() if value][1:]
+        return f"Photo({self.size}{''.join(chosen)})"

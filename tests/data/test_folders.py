@@ -79,9 +79,9 @@ def test_a_folder_with_no_classes_or_no_pictures_is_refused(tmp_path):
 
 def test_the_stats_give_the_usual_size_and_any_colour(tmp_path):
     (tmp_path / "a").mkdir()
-    for number, size in enumerate([(30, 20), (30, 20), (90, 90)]):
+    for number, size in enumerate([(30, 20), (30, 20), (90, 60)]):
         Image.new("RGB", size, "grey").save(tmp_path / f"a/{number}.png")
-    assert list_folder(tmp_path).stats == (20, 30, True)
+    assert list_folder(tmp_path).stats == (20, 30, True, None)
     Image.new("RGB", (30, 20), "red").save(tmp_path / "a/3.png")
     assert not list_folder(tmp_path).stats.grey
 

@@ -48,3 +48,18 @@ def test_an_image_in_the_wrong_form_is_refused():
 def test_senseless_settings_are_refused(settings):
     with pytest.raises(cl.DataError, match="not the settings of Photo"):
         Photo.from_settings(settings)
+
+
+@pytest.mark.parametrize("size", [(16, 16), (30, 12)])
+def test_a_whole_photo_is_stretched_and_loses_neither_end(size):
+    photo = Photo.from_settings(Photo(size, whole=True).settings())
+    expected = Image.fromarray(NOISE).resize(size[::-1], Image.Resampling.BILINEAR)
+    made = photo.prepare(NOISE.transpose(2, 0, 1) / 255)
+    np.testing.assert_allclose(255 * made.transpose(1, 2, 0), expected, atol=1e-3)
+    assert photo.crop(37, 58) == (0, 0, 58, 37) and repr(photo) == f"Photo({size}, whole=True)"
+
+
+def test_settings_without_the_optional_ones_crop():
+    settings = {"size": [8, 8], "grey": False}
+    assert Photo.from_settings(settings).crop(10, 30) == (10, 0, 20, 10)
+    assert Photo(8).settings() == settings

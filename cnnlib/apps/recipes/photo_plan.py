@@ -14,10 +14,11 @@ from cnnlib.arrays import Array
 from cnnlib.data.augment import Augmentation, Chain, Recolour, Warp
 from cnnlib.data.backgrounds import Paste, key_out
 from cnnlib.data.dataset import Dataset
-from cnnlib.data.folders import Folder
+from cnnlib.data.folders import Folder, ImageStats
 from cnnlib.data.invariances import face_one_way, names_forbid_flips, subject_of
 from cnnlib.data.preprocessing import Photo
 from cnnlib.models import small_resnet
+from cnnlib.shapes import Pair
 
 WORK = 8e12
 """The multiply-adds, going forward, that a compiled engine may spend on up to 5,000 photos."""
@@ -36,17 +37,21 @@ def choose_photo(folder: Folder, quick: bool, count: int | None = None) -> Photo
     stats, count = folder.stats, count or len(folder)
     most = 64 if count <= (20_000 if quick else 1500) else 32
     side = np.clip(math.sqrt(stats.height * stats.width), 16, most)
-    stretch = math.sqrt(np.clip(stats.width / stats.height, 1 / 4, 4))
-    unit = 16 if side > SMALL else 8
-    height, width = (unit * round(length / unit) for length in (side / stretch, side * stretch))
-    return Photo((height, width), stats.grey)
+    size = size_like(stats, side, unit=16 if side > SMALL else 8)
+    return Photo(size, stats.grey, whole=True, white=stats.white)
 
 
 def choose_photo_for_resnet(folder: Folder) -> Photo:
     """Enlarge small pictures, since ResNet-18 shrinks them 32 times, and spend less on many."""
-    shorter = min(folder.stats.height, folder.stats.width)
-    most = 288 if len(folder) <= 3000 else 224
-    return Photo(int(np.clip(32 * round(2 * shorter / 32), 160, most)))
+    stats, most = folder.stats, 288 if len(folder) <= 3000 else 224
+    side = np.clip(2 * math.sqrt(stats.height * stats.width), 160, most)
+    return Photo(size_like(stats, side, unit=32), whole=True, white=stats.white)
+
+
+def size_like(stats: ImageStats, side: float, unit: int) -> Pair:
+    """Give a square of this side the pictures' shape, up to 4:1, in multiples of `unit`."""
+    stretch = math.sqrt(np.clip(stats.width / stats.height, 1 / 4, 4))
+    return unit * round(side / stretch / unit), unit * round(side * stretch / unit)
 
 
 def side_of(dataset: Dataset) -> float:
