@@ -1,8 +1,4 @@
-"""Tables: from a file as people save them, to the numbers that a network takes.
-
-Each module builds on those before it: cells, records, header, sheet, labels, table, columns,
-matching, encoding.
-"""
+"""Tables: from a file as people save them, to the numbers that a network takes."""
 
 from cnnlib.data.tables.encoding import Rows, TableEncoding
 from cnnlib.data.tables.table import Table, read_table

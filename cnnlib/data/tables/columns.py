@@ -1,6 +1,7 @@
 """What training learns about one column, and how its values then become inputs."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -8,11 +9,18 @@ from typing import ClassVar, Self
 import numpy as np
 
 from cnnlib.arrays import Array, in_range
-from cnnlib.data.tables.cells import distinct, word_key
+from cnnlib.data.tables.cells import Cells, word_key
+from cnnlib.data.tables.numbers import Sizes, likely_sizes
 
 # No input is further from 0 than this, so that one wild value cannot drown the other columns.
 LIMIT = 10.0
 MOST_CATEGORIES = 100
+CONTACT = re.compile(r"\w@\w|(\d\W{0,2}){9}")  # E-mail addresses, phone and account numbers.
+# The last word of a heading that may stand above people.
+PERSONAL = re.compile(
+    r"(?i:name|mail|phone|mobile|address|person|user|customer|client|patient|student|employee"
+    r"|member|owner|author|contact|doctor|manager|agent|driver|player|subject|participant|\bby)$"
+)
 
 
 @dataclass
@@ -59,10 +67,8 @@ class NumberColumn:
         return self.mean - LIMIT * self.spread, self.mean + LIMIT * self.spread
 
     @property
-    def sizes(self) -> tuple[float, float]:
-        """The least and the greatest size, sign aside, that a value is likely to have."""
-        least, most = sorted([abs(self.low), abs(self.high)])
-        return (0 if self.low < 0 < self.high else least / 3), most * 3
+    def sizes(self) -> Sizes:
+        return likely_sizes(self.low, self.fill, self.high)
 
     def encode(self, values: Array) -> Array:
         """Turn floats, with NaN for a gap, into inputs shaped (rows, 1)."""
@@ -85,6 +91,7 @@ class CategoryColumn:
     """
 
     kind: ClassVar[str] = "category"
+    key = staticmethod(word_key)
     name: str
     categories: list[str]
     shares: list[float]
@@ -96,17 +103,28 @@ class CategoryColumn:
         if len([in_range("A share", share, below=1.01) for share in self.shares]) != len(words):
             raise ValueError("There must be one share for each category.")
 
-    @classmethod
-    def fit(cls, name: str, values: Array) -> Self | None:
-        """Learn the commonest categories, each in its commonest spelling, if there are two."""
+    @staticmethod
+    def fit(name: str, values: Array) -> CategoryColumn | None:
+        """Learn the commonest categories, each in its commonest spelling, if any may be kept.
+
+        Model files are shared, so they hold no word that could be one row's or one person's.
+        """
         counts: Counter[str] = Counter()
         spellings: dict[str, str] = {}
         for word, rows in Counter(values).most_common():
             counts[spellings.setdefault(word_key(word), word)] += rows
-        if len(counts) < 2:
+        common, fewest = counts.most_common(MOST_CATEGORIES), np.clip(len(values) // 40, 2, 5)
+        kept = [word for word, rows in common if rows >= fewest and not CONTACT.search(word)]
+        if len(counts) < 2 or not any(kept):
             return None
-        kept = sorted((word for word, _ in counts.most_common(MOST_CATEGORIES)), key=word_key)
-        return cls(name, kept, [counts[word] / len(values) for word in kept])
+        # "Ann Lee" cannot be told from "New York", nor many first names from many towns.
+        titled = np.mean([sum(part[0].isupper() for part in word.split()) > 1 for word in kept])
+        personal = PERSONAL.search(name) and (len(kept) > 2 or titled)
+        if personal or len(kept) > 20 or (titled >= 0.6 and len(kept) > 3):
+            hashes = sorted((HashedColumn.key(word), counts[word] / len(values)) for word in kept)
+            return HashedColumn(name, [key for key, _ in hashes], [share for _, share in hashes])
+        kept.sort(key=word_key)
+        return CategoryColumn(name, kept, [counts[word] / len(values) for word in kept])
 
     @property
     def size(self) -> int:
@@ -125,10 +143,22 @@ class CategoryColumn:
         return unseen
 
     def _positions(self, values: Array) -> Array:
-        position = {word_key(word): i for i, word in enumerate(self.categories)}
-        words, codes = distinct(values)
-        found: Array = np.array([position.get(word_key(word), self.size) for word in words], int)
-        return found[codes]
+        position, cells = (
+            {word_key(word): i for i, word in enumerate(self.categories)},
+            Cells(values),
+        )
+        found = [position.get(self.key(word), self.size) for word in cells.texts]
+        return np.array(found, int)[cells.codes]
+
+
+class HashedColumn(CategoryColumn):
+    """Categories that are known only by short hashes, each of which countless words share."""
+
+    kind = "hashed"
+
+    @staticmethod
+    def key(word: str) -> str:
+        return f"#{int.from_bytes(word_key(word).encode()) % 4093}"
 
 
 Column = NumberColumn | CategoryColumn

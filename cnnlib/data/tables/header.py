@@ -2,19 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from pathlib import Path
 
 import numpy as np
 
-from cnnlib.arrays import DataError
+from cnnlib.arrays import Array, DataError
 from cnnlib.data.tables.cells import GAPS, is_number, is_word, quoted, readings
 from cnnlib.data.tables.records import Record
 from cnnlib.text import simplified, tidy
 
-# The table must start within this many rows that are not empty.
-TOP = 30
-# A wide table is judged by this many columns from each end.
-EDGE = 25
+TOP = 30  # The table must start within this many rows that are not empty.
+EDGE = 25  # A wide table is judged by this many columns from each end.
 
 
 def named_row(head: Sequence[Record], names: Collection[str]) -> int | None:
@@ -27,46 +24,38 @@ def named_row(head: Sequence[Record], names: Collection[str]) -> int | None:
 
 
 def find_start(
-    path: Path,
-    head: Sequence[Record],
-    width: int,
-    header: bool | None,
-    numeric: Sequence[int] | None = None,
+    where: str, head: Sequence[Record], width: int, header: bool | None, known: Array | None = None
 ) -> tuple[int, bool]:
     """Return the position of the table's first row, and whether that row is a header.
 
-    `numeric` lists the columns of numbers, where a model knows them.
+    `known` marks the columns of numbers, where a model knows them.
     """
-    rows = [(record.cells + [""] * width)[:width] for record in head]
     judged = [column for column in range(width) if min(column, width - 1 - column) < EDGE]
-    trained = numeric is not None
-    if numeric is None:
-        lower = rows[len(rows) // 2 :][:40]
-        numeric = [c for c in judged if _lean([row[c] for row in lower]) > 0]
-    leans = [_lean([row[c] for c in numeric]) for row in rows[: TOP + 1]]
+    rows = np.array([(cells + [""] * width)[:width] for _, cells in head], object)[:, judged]
+    rows = np.vectorize(simplified, [object])(rows)
+    kinds = np.vectorize(_kind)(rows)
+    numeric = kinds[len(rows) // 2 :].sum(axis=0) > 0 if known is None else known[judged]
+    leans, filled = kinds[:, numeric].sum(axis=1), (rows != "").sum(axis=1)
 
     # Titles and notes leave cells empty. So does pandas, above its index.
     whole = [i for i, record in enumerate(head[:TOP]) if len(record.cells) >= width] or [0]
-    fullest = max(whole, key=lambda i: head[i].filled + (leans[i] <= 0 and not rows[i][0].strip()))
-    above = [i for i in whole if i <= fullest]
-    wordy = [i for i in above if leans[i] < 0 and head[i].filled > width / 2]
+    fullest = max(whole, key=lambda i: filled[i] + (leans[i] <= 0 and not rows[i, 0]))
+    wordy = [i for i in whole if i <= fullest and leans[i] < 0 and filled[i] > len(judged) / 2]
     if wordy and header is not False:
-        start = max(wordy, key=lambda i: (head[i].filled, i))
-        below = start + 1
-        if below < len(rows) and leans[below] < 0 and len({*rows[below]}) > len({*rows[start]}):
-            start = below  # The row above names groups of columns.
-        if not any(is_number(rows[start][c]) for c in numeric) or header:
-            return start, True
-    else:
-        start = next((i for i in above if leans[i] > 0 and not header), fullest)
+        start = max(wordy, key=lambda i: (filled[i], i))
+        # A row that names groups of columns has the columns' own names below it.
+        after = min(start + 1, len(rows) - 1)
+        return after if leans[after] < 0 and len({*rows[after]}) > len(
+            {*rows[start]}
+        ) else start, True
+    start = next((i for i in whole if i <= fullest and leans[i] > 0 and not header), fullest)
     if header is None:
-        header = not trained and _is_header(path, head[start], rows[start + 1 :], judged, numeric)
-    if not header and start and head[start - 1].filled > 1:
-        before = head[start - 1]
+        line = f"{where}, line {head[start].line}"
+        header = known is None and _is_header(line, rows[start], rows[start + 1 :], numeric)
+    if not header and start and filled[start - 1] > 1:
         raise DataError(
-            f"{path}, line {before.line}: there are {before.reach} cells, but the lines below "
-            f"have {width}. Give every column a name. If decimals follow a comma, separate the "
-            "columns with semicolons."
+            f"{where}, line {head[start - 1].line}: there are {head[start - 1].reach} cells, but "
+            f"{width} below. Name every column. With decimal commas, separate them by semicolons."
         )
     return start, header
 
@@ -76,7 +65,9 @@ def holds_units(below: Sequence[Record]) -> bool:
     if len(below) < 3 or any(map(is_number, below[0].cells)):
         return False
     columns = zip(*(record.cells for record in below[:3]))
-    return sum(simplified(top) not in GAPS and _lean(rest) == 2 for top, *rest in columns) > 1
+    return (
+        sum(simplified(top) not in GAPS and all(map(is_number, two)) for top, *two in columns) > 1
+    )
 
 
 def column_names(cells: Sequence[str]) -> list[str]:
@@ -101,50 +92,34 @@ def find_column(name: str, names: Sequence[str]) -> int | None:
     return found[0] if len(found) == 1 else None
 
 
-def _lean(cells: Sequence[str]) -> int:
-    """Count the numbers, less the words."""
-    return sum(is_number(cell) - is_word(cell) for cell in cells)
+def _kind(cell: str) -> int:
+    """Return 1 for a number, −1 for a word, and 0 for a gap."""
+    return is_number(cell) - is_word(cell)
 
 
-def _is_header(
-    path: Path, first: Record, rest: list[list[str]], judged: list[int], numeric: Sequence[int]
-) -> bool:
-    """Judge a first row that has no words above the numbers, or not only words."""
-    odd, repeats = [], 0
-    for column in judged:
-        cell = first.cells[column] if column < len(first.cells) else ""
-        counts = Counter(simplified(row[column]) for row in rest)
-        if column in numeric:
-            odd += [cell] * is_word(cell)
-        elif simplified(cell) in counts:
-            repeats += bool(cell.strip())
-        elif is_word(cell) and (not numeric or min(counts.values(), default=0) > 1):
-            odd.append(cell)
-
-    if not numeric:
-        if not repeats or repeats >= len(odd):
-            return not repeats
-    else:
-        # Years, wavelengths and pandas's 0, 1, 2 rise in order, and are unlike what is below them.
-        columns = [c for c in numeric if c < len(first.cells) and is_number(first.cells[c])]
-        names = np.array([np.nanmin(readings(first.cells[c])) for c in columns])
-        below = np.array([[np.fmin(*readings(row[c])) for c in columns] for row in rest])
-        rising = (np.diff(below, axis=1) > 0).all(axis=1) if rest else np.ones(1)
-        counting = len(names) > 2 and (names[:EDGE] == np.arange(len(names))[:EDGE]).all()
-        strange = len(rest) > 4 and ((names > below).all(0) | (names < below).all(0)).all()
-        if (np.diff(names) > 0).all():
-            if odd and (strange or counting or (len(names) > 1 and rising.mean() < 0.05)):
-                return True
-            if counting and not repeats:
-                if (below % 1 > 0).any() or strange or len(names) > 5:
-                    return True
-                odd = first.cells
-            elif strange and len(names) > 2 and not repeats and not np.diff(names, 2).any():
-                odd = first.cells
-        if not odd or (repeats and not any(is_word(first.cells[c]) for c in numeric)):
-            return False
+def _is_header(where: str, top: Array, rest: Array, numeric: Array) -> bool:
+    """Judge a first row that does not simply have words above numbers."""
+    kinds, seen = np.vectorize(_kind)(top), (rest == top).any(axis=0) & (top != "") & ~numeric
+    repeating = np.array([min(Counter(column).values(), default=0) > 1 for column in rest.T])
+    odd = (kinds < 0) & ~seen & (numeric | repeating | ~numeric.any())
+    # Years, wavelengths and pandas's 0, 1, 2 rise in order, and are unlike what is below them.
+    value = np.vectorize(lambda cell: np.fmin(*readings(cell)), [float])
+    names, below = value(top[(at := numeric & (kinds > 0))]), value(rest[:, at])
+    counting = len(names) > 2 and (names == np.arange(len(names)))[:EDGE].all()
+    strange = len(rest) > 4 and ((names > below).all(axis=0) | (names < below).all(axis=0)).all()
+    if not numeric.any():
+        if not seen.any() or seen.sum() >= odd.sum():
+            return not seen.any()
+    elif (np.diff(names) > 0).all():
+        unusual = len(names) > 1 and (np.diff(below) > 0).all(axis=1).sum() < len(rest) / 20
+        sure = counting and not seen.any() and (strange or len(names) > 5 or (below % 1 > 0).any())
+        if sure or (odd.any() and (strange or counting or unusual)):
+            return True
+        even = strange and len(names) > 2 and not np.diff(names, 2).any()
+        odd |= (counting or even) and not seen.any()
+    if not odd.any() or (numeric.any() and seen.any() and not odd[numeric].any()):
+        return False
     raise DataError(
-        f"{path}, line {first.line}: this could be a header or an example, as it has "
-        f"{quoted(odd, 3)} among cells like those below. If it is a header, start each name with "
-        "a letter. If not, put a line of names above it."
+        f"{where}: this could be a header or an example, as it has {quoted(list(top[odd]), 3)}. "
+        "If it is a header, start each name with a letter. If not, put a line of names above it."
     )

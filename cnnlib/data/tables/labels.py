@@ -6,31 +6,35 @@ from collections.abc import Sequence
 import numpy as np
 
 from cnnlib.arrays import Array, DataError
-from cnnlib.data.tables.cells import BLANKS, GAPS, is_number, quoted, word_key
+from cnnlib.data.tables.cells import BLANKS, GAPS, Cells, is_number, quoted, word_key
 from cnnlib.data.tables.sheet import Sheet, lines_of
 from cnnlib.text import Say, simplified, tidy
 
 MOST_CLASSES = 1000
 
 
-def take_labels(sheet: Sheet, column: int, say: Say, class_names: Sequence[str] = ()) -> Array:
+def take_labels(sheet: Sheet, column: int, class_names: Sequence[str] = ()) -> Array:
     """Drop the rows that have no label, and return the name of each other row's class.
 
     Where a model's `class_names` are given, they are the spellings used.
     """
-    cells = sheet.columns[column]
-    texts = [tidy(text) for text in cells.texts]
-    counts: Counter[str] = Counter()
-    for text, rows in zip(texts, cells.counts):
-        counts[text] += int(rows)
-    names = _spellings(counts, say) if not class_names else _matches(counts, class_names)
-    labels = np.array([names.get(text, "") for text in texts], object)[cells.codes]
+    cells = Cells(map(tidy, (raw := sheet.column(column)).texts))
+    counts = Counter(dict(zip(cells.texts, np.bincount(cells.codes, raw.counts))))
+    if class_names:
+        known = {word_key(name): name for name in class_names}
+        given = [
+            text for text in counts if simplified(text) not in GAPS or simplified(text) in known
+        ]
+        names = {t: t if t in class_names else known.get(word_key(t), t) for t in given}
+    else:
+        names = _spellings(counts, sheet.say)
+    labels = np.array([names.get(text, "") for text in cells.texts], object)[cells.codes][raw.codes]
     labeled: Array = labels != ""
     name = quoted([sheet.names[column]])
     if not labeled.any():
         raise DataError(f"{sheet.path} has no labels in {name}. Name the column that holds them.")
     if not labeled.all():
-        say(f"Left out, with no label in {name}: {lines_of(sheet.lines[~labeled])}.")
+        sheet.say(f"Left out, with no label in {name}: {lines_of(sheet.lines[~labeled])}.")
     sheet.keep(labeled)
     return labels[labeled]
 
@@ -43,25 +47,22 @@ def number_classes(sheet: Sheet, column: int, labels: Array) -> tuple[list[str],
     fix = f"If the class is in another column ({others}), name that as the label."
     if len(classes) < 2:
         raise DataError(f"{where} is always {quoted(classes)}, and it takes two classes. {fix}")
-    numeric = all(map(is_number, classes))
-    rows_each = len(labels) / len(classes)
-    many = len(classes) > MOST_CLASSES or rows_each < 1.5 or (len(classes) > 20 and rows_each < 3)
-    if numeric:
-        fractions = any("." in name for name in classes)
-        if many or len(classes) > (20 if fractions else 100) or rows_each < len(classes) / 10:
-            raise DataError(
-                f"{where} has {len(classes):,} different numbers in {len(labels):,} rows, so it "
-                "is a quantity, and a classifier needs classes. Group the numbers into a few "
-                f"bands, such as low and high. {fix}"
-            )
-        classes.sort(key=lambda name: float(word_key(name)) if len(name) < 16 else np.inf)
-    elif many:
+    numeric, count, each = all(map(is_number, classes)), len(classes), len(labels) / len(classes)
+    most = MOST_CLASSES if not numeric else 20 if "." in "".join(classes) else 100
+    if count > most or each < max(3 if count > 20 else 1.5, numeric * count / 10):
+        advice = "it is a quantity: group it into bands" if numeric else "too few rows share each"
         raise DataError(
-            f"{where} has {len(classes):,} different values in {len(labels):,} rows. A classifier "
-            f"needs several rows of each class, and at most {MOST_CLASSES:,} classes. {fix}"
+            f"{where} has {count:,} different values in {len(labels):,} rows, so {advice}. A "
+            f"classifier needs at most {most:,} classes, with several rows of each. {fix}"
         )
+    if numeric:
+        classes.sort(key=lambda name: float(word_key(name)) if len(name) < 16 else np.inf)
     number = {name: i for i, name in enumerate(classes)}
-    return classes, np.array([number[label] for label in labels])
+    numbers = np.array([number[label] for label in labels])
+    for lonely in np.flatnonzero(np.bincount(numbers) == 1)[:5]:
+        name, line = quoted([classes[lonely]]), lines_of(sheet.lines[numbers == lonely])
+        sheet.say(f"The class {name} has one row, on {line}. Is it a typo?")
+    return classes, numbers
 
 
 def _spellings(counts: Counter[str], say: Say) -> dict[str, str]:
@@ -90,14 +91,3 @@ def _spellings(counts: Counter[str], say: Say) -> dict[str, str]:
             if len(texts) > 1:
                 say(f"{quoted(texts)} are taken as one class.")
     return names
-
-
-def _matches(counts: Counter[str], class_names: Sequence[str]) -> dict[str, str]:
-    """Map each text that is a label to a model's name for it, or to itself if there is none."""
-    by_key = {word_key(name): name for name in class_names}
-    exact = set(class_names)
-    return {
-        text: text if text in exact else by_key.get(word_key(text), text)
-        for text in counts
-        if simplified(text) not in GAPS or simplified(text) in by_key
-    }

@@ -9,15 +9,16 @@ from typing import Self
 import numpy as np
 
 from cnnlib.arrays import Array, DataError, in_range
-from cnnlib.data.tables.cells import Cells, as_words, distinct, quoted, word_key
-from cnnlib.data.tables.header import find_start, named_row
+from cnnlib.data.tables.cells import Cells, quoted, word_key
+from cnnlib.data.tables.columns import PERSONAL
+from cnnlib.data.tables.header import find_column, find_start, named_row
 from cnnlib.data.tables.labels import number_classes, take_labels
-from cnnlib.data.tables.sheet import Opening, Sheet, lines_of, refuse
+from cnnlib.data.tables.sheet import Sheet
 from cnnlib.text import Say, quiet
 from cnnlib.text import table as lined_up
 
 WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]* ?([^\W\d]\S{0,5}|°.?)")
-ROW_NAME = re.compile(r"(?i:unnamed.*|index|row|no\.?|nr\.?|#|(.*[ _.-])?id)|.*[a-z]I[dD]")
+ROW_NAME = re.compile(r"(?i:unnamed.*|index|row|#|(.*[ _.-])?(id|no\.?|nr\.?|number))|.*[a-z]I[dD]")
 
 
 @dataclass(repr=False)
@@ -52,8 +53,8 @@ class Table:
         group = np.zeros(len(self), np.int64)
         for values in self.columns.values():
             if values.dtype == object:
-                words, codes = distinct(values)
-                values = distinct(map(word_key, words))[1][codes]
+                cells = Cells(values)
+                values = Cells(map(word_key, cells.texts)).codes[cells.codes]
             codes = np.unique(values, return_inverse=True)[1]
             group = np.unique(group * len(self) + codes, return_inverse=True)[1]
         _, first, sizes = np.unique(group, return_index=True, return_counts=True)
@@ -68,19 +69,13 @@ class Table:
         for label in np.setdiff1d(self.labels, self.labels[~held[group]]):
             held[group[self.labels == label]] = False
         if not held.any():
-            raise DataError(
-                "No class has two different rows, so none can be held out to check the "
-                "learning. Add more examples."
-            )
+            raise DataError("No class has two different rows, so none can be held out. Add more.")
         return self[~held[group]], self[held[group]]
 
     def __repr__(self) -> str:
         """Show the first rows as they were understood."""
         top = self[:5]
-        shown = [
-            [name, *(_show(value) for value in values)]
-            for name, values in list(top.columns.items())[:6]
-        ]
+        shown = [[name, *map(_show, values)] for name, values in list(top.columns.items())[:6]]
         if len(self.columns) > 6:
             shown.append(["…"] * (len(top) + 1))
         shown.append([self.label, *(self.class_names[label] for label in top.labels)])
@@ -96,60 +91,61 @@ def read_table(
     *,
     header: bool | None = None,
     say: Say = quiet,
+    encoding: str | None = None,
 ) -> Table:
-    """Read a CSV file, or the like, however it was saved. A DataError names any line at fault.
+    """Read a CSV file or a workbook, however it was saved. A DataError names any line at fault.
 
-    The label is the last column, unless given by name or by number from 1. `header` settles
-    whether the first row is names. `say` is told of whatever is left out or assumed.
+    The label is the column called "label", or else the last, unless given by name or by number
+    from 1. `header` settles whether the first row is names, and `encoding` the code page. `say` is
+    told of whatever is left out or assumed.
     """
-    opening = Opening(path)
-    if opening.width < 2:
-        raise DataError(
-            f"{path} has only one column, and a table needs inputs and a label. "
-            "Separate the columns with commas, semicolons or tabs."
-        )
-    if isinstance(label, str) and header is None and named_row(opening.head, [label]) is not None:
+    sheet = Sheet(path, encoding, [], say)
+    if sheet.width < 2:
+        raise DataError(f"{path} has only one column. Separate inputs and a label with commas.")
+    if isinstance(label, str) and header is None and named_row(sheet.head, [label]) is not None:
         header = True
-    start, header = find_start(opening.path, opening.head, opening.width, header)
-    named = opening.head[start].reach if header else opening.width
-    sheet = opening.read(start, header, max(named, opening.width), say)
-    refuse(sheet.faults)
+    start, header = find_start(str(path), sheet.head, sheet.width, header)
+    named = sheet.head[start].reach if header else sheet.width
+    sheet.read(start, header, max(named, sheet.width))
+    sheet.refuse_faults()
     if not header:
         say("There is no header, so the columns are named by number.")
-    elif named < opening.width:
+    elif named < sheet.width:
         say(f"What is to the right of the header, from column {named + 1}, is left out.")
 
-    target = named - 1 if label is None else sheet.find(label)
-    class_names, labels = number_classes(sheet, target, take_labels(sheet, target, say))
-    for lonely in np.flatnonzero(np.bincount(labels) == 1)[:5]:
-        where = lines_of(sheet.lines[labels == lonely])
-        say(f"The class {quoted([class_names[lonely]])} has one row, on {where}. Is it a typo?")
-    columns = _inputs(sheet, [c for c in range(max(named, target)) if c != target], say)
+    target = find_column("label", sheet.names) if label is None else sheet.find(label)
+    target = named - 1 if target is None else target
+    class_names, labels = number_classes(sheet, target, take_labels(sheet, target))
+    columns = _inputs(sheet, [c for c in range(max(named, target)) if c != target])
+    if telling := [name for name, values in columns.items() if _gives(values, labels)]:
+        say(
+            f"{quoted(telling)} alone gives the label. If it is a copy of the label, or is known "
+            "only afterwards, the score means nothing: delete that column."
+        )
     return Table(columns, labels, class_names, sheet.names[target], sheet.names, sheet.lines)
 
 
-def _inputs(sheet: Sheet, others: list[int], say: Say) -> dict[str, Array]:
+def _inputs(sheet: Sheet, positions: list[int]) -> dict[str, Array]:
     """Read each of these columns as numbers or as words, or leave it out."""
-    numbers = sheet.numbers({c: None for c in others if _holds_numbers(sheet.columns[c])})
-    refuse(sheet.faults)
-    columns, unique = {}, []
-    for column in others:
-        name, cells = sheet.names[column], sheet.columns[column]
-        values = numbers[column] if column in numbers else as_words(cells)
-        if _names_rows(name, values, column == 0) and (len(others) > 1 or column not in numbers):
-            unique.append(name)
-            continue
-        columns[name] = values
-        if column not in numbers and cells.numbers.any() and cells.words.any():
-            words = [cells.texts[i] for i in np.flatnonzero(cells.words)]
-            say(f"{quoted([name])} has {quoted(words, 3)} among numbers, so it is read as words.")
-    if not columns:
+    texts = {sheet.names[position]: sheet.column(position) for position in positions}
+    numeric = [name for name, cells in texts.items() if _holds_numbers(cells)]
+    columns = sheet.parse(texts, dict.fromkeys(numeric))
+    sheet.refuse_faults()
+    alone = len(texts) == len(numeric) == 1
+    ids = [name for name, values in columns.items() if not alone and _names_rows(name, values)]
+    if len(ids) == len(columns):
         raise DataError(
-            f"{sheet.path} has nothing to learn from: hardly a value of {quoted(unique)} comes "
-            "twice. Inputs must be numbers, with no units, or a few words that repeat."
+            f"{sheet.path} has nothing to learn from, only ids, names or free text: {quoted(ids)}. "
+            "Inputs must be numbers, with no units, or a few words that repeat."
         )
-    if unique:
-        say(f"Left out, as ids, dates or free text: {quoted(unique)}.")
+    for name, cells in texts.items():
+        if name in ids:
+            del columns[name]
+        elif columns[name].dtype == object and cells.numbers.any() and cells.words.any():
+            words = quoted(list(cells.texts[cells.words]), 3)
+            sheet.say(f"{quoted([name])} has {words} among numbers, so it is read as words.")
+    if ids:
+        sheet.say(f"Left out, as ids, dates or free text: {quoted(ids)}.")
     return columns
 
 
@@ -161,7 +157,7 @@ def _holds_numbers(cells: Cells) -> bool:
         return len(numbers) > 1 or numbers.sum() == len(cells.codes)
     share = words.sum() / (words.sum() + numbers.sum())
     grades = len(numbers) <= 10 and words.min() >= 3 and share > 0.02  # 0, 1, 2 and "3+"
-    texts = [cells.texts[i] for i in np.flatnonzero(cells.words)[:200]]
+    texts = cells.texts[cells.words][:200]
     lettered = sum(any(map(str.isalpha, text)) for text in texts)
     fractions = (cells.readings % 1 > 0).any()
     codes = lettered > 5 and share > 0.1 and not fractions  # 113803 and "PC 17599"
@@ -171,16 +167,36 @@ def _holds_numbers(cells: Cells) -> bool:
     return bool(share <= 0.5 and not grades and not codes)
 
 
-def _names_rows(name: str, values: Array, first: bool) -> bool:
+def _names_rows(name: str, values: Array) -> bool:
     """Spot an index, an id or free text, which a network could only learn by heart."""
     if values.dtype == object:
         filled = values[values != ""]
         return len(set(filled)) > max(len(filled) / 2, min(len(values) - 1, 8))
-    if (values % 1 != 0).any() or len(np.unique(values)) <= len(values) / 2:
+    known = values[~np.isnan(values)]
+    if (known != known.round()).any() or not len(known):
         return False
-    counting = first and len(values) >= 10 and np.mean(np.diff(values) == 1) > 0.9
-    unnamed = name == "column 1" and (counting or np.ptp(values) == len(values) - 1)
-    return bool(ROW_NAME.fullmatch(name) or unnamed or (counting and len(values) >= 50))
+    if PERSONAL.search(name) and known.min() >= 1e6:
+        return True  # Phone numbers, whose least and greatest would be kept.
+    if len(np.unique(known)) <= len(values) / 2:
+        return False
+    steps = np.diff(known)
+    counting = len(known) >= 10 and np.mean(steps == 1) > 0.9
+    ordered = len(known) >= 50 and (counting or max(np.mean(steps > 0), np.mean(steps < 0)) > 0.98)
+    unnamed = name == "column 1" and (counting or np.ptp(known) == len(known) - 1)
+    return bool(ROW_NAME.fullmatch(name) or unnamed or ordered)
+
+
+def _gives(values: Array, labels: Array) -> bool:
+    """Say whether a few of a column's values, or a cut between each two classes, tell the class."""
+    step = len(labels) // 5000 + 1
+    codes, labels = np.unique(values[::step], return_inverse=True)[1], labels[::step]
+    classes = labels.max() + 1
+    counts = np.bincount(codes * classes + labels, minlength=(codes.max() + 1) * classes)
+    counts = counts.reshape(-1, classes)
+    wrong, guessing = len(labels) - counts.max(1).sum(), len(labels) - counts.sum(0).max()
+    cuts = np.count_nonzero(np.diff(counts.argmax(axis=1)))
+    simple = len(counts) <= guessing / 3 or cuts < classes
+    return bool(guessing >= 10 and wrong <= guessing / 20 and simple)
 
 
 def _show(value: float | str) -> str:

@@ -11,7 +11,7 @@ TRAINING = """id,size,weight,colour,same,kind
 1,1,1000,red,7,5
 2,1,3000,Red,7,6
 3,3,1000,blue,7,5
-4,3,3000,red,7,6
+4,3,3000,blue,7,6
 """
 # This is the form kept in model files, so it must go on loading as it is.
 SETTINGS = json.loads("""{
@@ -19,7 +19,7 @@ SETTINGS = json.loads("""{
   {"kind": "number", "name": "size", "mean": 2, "spread": 1, "fill": 2, "low": 1, "high": 3},
   {"kind": "number", "name": "weight", "mean": 2000, "spread": 1000, "fill": 2000,
    "low": 1000, "high": 3000},
-  {"kind": "category", "name": "colour", "categories": ["blue", "red"], "shares": [0.25, 0.75]}],
+  {"kind": "category", "name": "colour", "categories": ["blue", "red"], "shares": [0.5, 0.5]}],
 "label": "kind", "layout": ["id", "size", "weight", "colour", "same", "kind"]}""")
 INPUTS = [[0.5, -0.75, 1, 0]]
 
@@ -39,7 +39,7 @@ def test_only_the_rows_given_are_learned_from(write):
     table = read_table(write(TRAINING + "5,9,,green,8,5\n"))
     fitted = TableEncoding.fit(table[:4])
     assert fitted.settings() == SETTINGS
-    assert fitted.dataset(table[4:]).inputs.tolist() == [[7, 0, 0.25, 0.75]]
+    assert fitted.dataset(table[4:]).inputs.tolist() == [[7, 0, 0.5, 0.5]]
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_names_that_differ_only_in_case_are_not_mixed_up(write):
     ],
 )
 def test_files_that_do_not_match(write, encoding, text, message):
-    encoding.columns[1].low = 0
+    encoding.columns[1].low = encoding.columns[1].fill = 0
     with pytest.raises(DataError, match=message):
         encoding.read(write(text))
 
@@ -114,7 +114,7 @@ def test_rows_at_fault_are_named_and_the_rest_are_done(write, encoding):
     path = write("size,weight,colour\n1,x,red\n\n2.5,1250,blue\n1,2\n99,,green\n")
     errors, remarks = [], []
     found = encoding.read_rows(path, errors.append, remarks.append)
-    assert found.inputs.tolist() == [*INPUTS, [10, 0, 0.25, 0.75]]
+    assert found.inputs.tolist() == [*INPUTS, [10, 0, 0.5, 0.5]]
     assert (found.rows, found.lines) == ([2, 4], [4, 6])
     assert len(errors) == 2 and "line 2" in errors[0] and "line 5" in errors[1]
     assert "far outside" in remarks[0] and "'green' on line 6" in remarks[1]
@@ -136,7 +136,7 @@ def test_rows_as_dicts(encoding):
         {"Size": "2,5", "weight": 1250, "colour": "BLUE", "other": 1},
         {"size": None, "weight": float("nan"), "colour": ""},
     ]
-    assert encoding.encode(rows).tolist() == [*INPUTS, [0, 0, 0.25, 0.75]]
+    assert encoding.encode(rows).tolist() == [*INPUTS, [0, 0, 0.5, 0.5]]
     rows = [{"size": 2.125, "weight": 1, "colour": ""}, {"size": "2,5", "weight": 1, "colour": ""}]
     assert encoding.encode(rows)[:, 0].tolist() == [0.125, 0.5]
     with pytest.raises(DataError, match="Row 1 lacks 'weight'"):
@@ -153,9 +153,9 @@ def test_a_wild_value_does_not_flatten_the_others():
 
 
 def test_only_the_commonest_categories_get_an_input():
-    words = [f"town {i}" for i in range(500)] * 2 + ["town 499"]
+    words = [f"town {i}" for i in range(500)] * 5 + ["town 499"]
     column = CategoryColumn.fit("town", np.array(words, object))
-    assert column.size == 100 and "town 499" in column.categories
+    assert column.size == 100 and not column.strangers(np.array(["town 499"], object))
 
 
 @pytest.mark.parametrize(
@@ -169,6 +169,8 @@ def test_only_the_commonest_categories_get_an_input():
         {"columns": [{**SETTINGS["columns"][2], "shares": [1]}]},
         {"columns": [SETTINGS["columns"][0]] * 2},
         {"label": None},
+        {"shape": [1, 3, 3]},
+        {"shape": [-2, -2]},
         {"layout": ["size"]},
     ],
 )

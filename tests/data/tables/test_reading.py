@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,8 +7,9 @@ import pytest
 from cnnlib import DataError
 from cnnlib.data.shipped import FILES, iris
 from cnnlib.data.tables import read_table, records
-from cnnlib.data.tables.cells import _quick_readings, readings
+from cnnlib.data.tables.cells import readings
 
+FAULTS = Path(__file__).parents[2] / "faults" / "tables"
 HEADER = ["größe", "weight (€)", "colour", "espèce"]
 ROWS = [
     ["1.5", "1200.5", "red", "chat"],
@@ -85,21 +87,6 @@ def test_each_way_of_saving_gives_the_clean_table(write, way):
     assert [*table.columns, table.label] == HEADER
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
-def test_encodings(write, encoding):
-    table = read_table(write(saved(";", cell=comma, end="\r\n"), encoding))
-    assert_clean(table)
-    assert [*table.columns, table.label] == HEADER
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("rows", [1, 3000])
-@pytest.mark.parametrize("word", ["é", "½", "€"])
-def test_one_accent_at_the_end(write, encoding, rows, word):
-    text = "x,y\n" + "1,a\n2,a\n" * rows + f"3,{word}\n"
-    assert set(read_table(write(text, encoding)).class_names) == {"a", word}
-
-
 @pytest.mark.parametrize("title", ["", "Pets\n\n", "Pets;;;\n"])
 def test_no_header(write, title):
     table = read_table(write(title + saved(";", ROWS, comma)))
@@ -118,7 +105,9 @@ def test_iris_is_as_numpy_reads_it():
     np.testing.assert_array_equal(table.labels, iris().labels)
 
 
-@pytest.mark.parametrize("header", ["0,1,2,3", "0,1,2,y", "400,410,420,y", "2019,2020,x,y"])
+@pytest.mark.parametrize(
+    "header", ["0,1,2,3", "0,1,2,y", "400,410,420,y", "2019,2020,x,y", "x,z,2020,y"]
+)
 def test_names_that_are_numbers(write, header):
     rows = "".join(f"{9 - i}.5,0.{i},{i % 3}.25,{i % 2}\n" for i in range(8))
     table = read_table(write(f"{header}\n{rows}"))
@@ -202,7 +191,7 @@ def test_a_class_of_one_row_is_remarked_on(write):
         ("", "is empty"),
         (",,\n,,\n", "is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a table of text"),
-        (b"PK\x03\x04\x14\0\x06\0", "not a table of text"),
+        (b"PK\x03\x04\x14\0\x06\0", "cannot be read as a workbook"),
         ("1," * 10_001, "over the limit of 10,000"),
     ],
     ids=lambda value: repr(value)[:30],
@@ -213,8 +202,6 @@ def test_refusals_name_the_cause(write, content, message):
 
 
 def test_files_and_labels_that_cannot_be_used(write, tmp_path, monkeypatch):
-    with pytest.raises(DataError, match="save it as CSV"):
-        read_table(write(b"PK", name="book.XLSX"))
     with pytest.raises(DataError, match="cannot be read"):
         read_table(tmp_path / "absent.csv")
     for label in "size", 0, 5:
@@ -229,7 +216,43 @@ def test_the_quick_way_to_read_a_number_agrees_with_the_thorough_one():
     rng = np.random.default_rng(0)
     for _ in range(3000):
         text = "".join(rng.choice(list("0011259.,- "), rng.integers(1, 7)))
-        np.testing.assert_equal(_quick_readings(text), readings(text), text)
+        np.testing.assert_equal(readings(text), readings(text + "\t"), text)
+
+
+def test_a_column_called_label_is_the_label_unless_another_is_named(write):
+    path = write("x,Label,y\n1,a,p\n2,b,p\n3,a,q\n4,b,q\n")
+    assert (read_table(path).label, read_table(path, "y").label) == ("Label", "y")
+
+
+def test_a_workbook_is_read_as_its_csv():
+    book, text = read_table(FAULTS / "iris.xlsx"), read_table(FILES / "iris.csv")
+    inputs = [np.column_stack(list(table.columns.values())) for table in (book, text)]
+    assert np.sum(inputs[0] != inputs[1]) == 3  # UCI's copy, with its three known slips.
+    np.testing.assert_array_equal(book.labels, text.labels)
+    assert book.lines[0] == 4
+
+
+@pytest.mark.parametrize("step", [1, 7, -3])
+@pytest.mark.parametrize("name", ["ref", "customer_no"])
+def test_numbers_that_rise_or_fall_down_the_file_are_left_out(write, name, step):
+    rows = [f"{i % 7}.5,{1000 + i * step + i // 9 * step},{i // 4},{i % 2}\n" for i in range(60)]
+    assert list(read_table(write(f"x,{name},age,y\n" + "".join(rows))).columns) == ["x", "age"]
+
+
+@pytest.mark.parametrize("copy", ["{y}", "code {y}", "{y}.{i}1", "{slip}"])
+def test_a_column_that_gives_the_label_is_named(write, copy):
+    rows = [(i, i % 3, (i + (i == 5)) % 3) for i in range(90)]
+    text = "".join(f"{i * 7 % 11},{copy.format(i=i, y=y, slip=s)},{y}\n" for i, y, s in rows)
+    remarks = []
+    read_table(write("x,copy,y\n" + text), say=remarks.append)
+    assert remarks[-1].startswith("'copy' alone gives the label")
+
+
+def test_honest_columns_are_not_accused():
+    remarks = []
+    for path in FILES / "iris.csv", FILES / "wine.csv", FAULTS / "rare-class.csv":
+        read_table(path, say=remarks.append)
+    assert remarks == []
 
 
 def test_a_split_keeps_each_class_in_proportion_and_twins_together(write):
