@@ -2,14 +2,16 @@
 
 import math
 import os
-from pathlib import Path
 
 import numpy as np
 
 from cnnlib.apps.classifier import Classifier
 from cnnlib.apps.recipes.options import Options
+from cnnlib.apps.recipes.pixels import fit_pixels, pixel_encoding
+from cnnlib.arrays import Array
 from cnnlib.data.dataset import Dataset
 from cnnlib.data.tables import TableEncoding, read_table
+from cnnlib.data.tables.cells import quoted
 from cnnlib.layers.activations import ReLU
 from cnnlib.layers.dense import Dense
 from cnnlib.layers.dropout import Dropout
@@ -26,6 +28,9 @@ LARGE = 10_000
 STEADY = 200
 """With fewer validation rows than this, the epoch of lowest loss is too much a matter of luck."""
 
+RARE = 5
+"""A class is rare if the commonest has over this many times its rows."""
+
 
 def train_table(
     path: str | os.PathLike[str],
@@ -33,30 +38,56 @@ def train_table(
     options: Options,
     code_page: str | None = None,
 ) -> Classifier:
-    """Train on a table's file. The label is its last column, unless named or numbered."""
-    table = read_table(Path(path), label, say=options.say)
+    """Train on a table's file. The label and the code page are as `read_table` takes them."""
+    table = read_table(os.fspath(path), label, say=options.say, encoding=code_page)
+    names = table.class_names
     rows, held_out = table.split(min(0.2, 20_000 / len(table)), options.seed)
-    encoding = TableEncoding.fit(rows, options.say)
+    encoding = pixel_encoding(rows) or TableEncoding.fit(rows, options.say)
     training, validation = encoding.dataset(rows), encoding.dataset(held_out)
+    pictures = ", as pictures of {1}×{2} pixels".format(*encoding.shape) if encoding.shape else ""
     options.say(
-        f"Learning {table.label!r}, with {len(table.class_names):,} classes, from "
-        f"{len(encoding.columns):,} columns of {len(rows):,} rows."
+        f"Learning {table.label!r}, with {len(names):,} classes, from "
+        f"{len(encoding.columns):,} columns of {len(rows):,} rows{pictures}."
     )
 
-    # Noisy labels want strong decay, and an intricate rule wants little, so both are tried.
-    strong = min(0.01, 10 / len(training))
-    decays = [strong, strong / 30] if len(training) < LARGE else [strong / 10]
-    runs = [_fit(training, validation, len(table.class_names), decay, options) for decay in decays]
-    scores = [trainer.evaluate(validation) for trainer in runs]
-    best = int(np.argmin([score.loss for score in scores]))
+    if pictures:
+        trainer = fit_pixels(training, validation, len(names), options)
+    else:
+        # Noisy labels want strong decay, and an intricate rule wants little, so both are tried.
+        strong = min(0.01, 10 / len(training))
+        decays = [strong, strong / 30] if len(training) < LARGE else [strong / 10]
+        runs = [_fit(training, validation, len(names), decay, options) for decay in decays]
+        trainer = min(runs, key=lambda run: run.evaluate(validation).loss)
+    counts = np.bincount(training.labels)
+    rare = _favor_rare_classes(trainer.network, counts)
 
-    guessing = np.mean(validation.labels == np.bincount(training.labels).argmax())
+    score = trainer.evaluate(validation)
     options.say(
-        f"Validation accuracy {scores[best].accuracy:.1%} and loss {scores[best].loss:.3f}, on "
+        f"Validation accuracy {score.accuracy:.1%} and loss {score.loss:.3f}, on "
         f"{len(validation):,} held-out rows. Always giving the commonest class scores "
-        f"{guessing:.1%}."
+        f"{np.mean(validation.labels == counts.argmax()):.1%}."
     )
-    return Classifier(runs[best].network, table.class_names, encoding)
+    for number in rare[:5]:
+        guesses = trainer.network.predict(validation).argmax(axis=1)[validation.labels == number]
+        options.say(
+            f"{quoted([names[number]])} is rare, so its probability is raised. It is found in "
+            f"{np.sum(guesses == number):,} of its {len(guesses):,} held-out rows."
+        )
+    return Classifier(trainer.network, names, encoding)
+
+
+def _favor_rare_classes(network: Network, counts: Array) -> list[int]:
+    """Raise the rare classes' scores, and list them. Otherwise the best bet is never to give them.
+
+    This is logit adjustment: by Bayes' rule, a class k times as common scores ln k more. The rare
+    classes together become three quarters as common as the commonest. Two rows may be a typo.
+    """
+    rare = (counts > 2) & (counts * RARE < counts.max())
+    factors = np.where(rare, 0.75 * counts.max() / max(rare.sum(), 1) / counts, 1).clip(min=1)
+    weights = network.state_dict()
+    weights[f"{len(network.layers) - 1}.bias"] += np.log(factors)
+    network.load_state_dict(weights)
+    return np.flatnonzero(factors > 1).tolist()
 
 
 def _fit(
