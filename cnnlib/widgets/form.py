@@ -1,17 +1,17 @@
 """The form, which puts a model of a table to work."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
 
 from cnnlib.data.tables import TableEncoding
-from cnnlib.data.tables.columns import CategoryColumn, Column
+from cnnlib.data.tables.columns import CategoryColumn, Column, HashedColumn
 from cnnlib.widgets import describe
 from cnnlib.widgets.explorer import Explorer
 from cnnlib.widgets.finished import Model, as_classifier, takes
-from cnnlib.widgets.settings import Setting, names, one_of
+from cnnlib.widgets.settings import Setting, names, one_of, packed
 
 MOST_FIELDS = 1000
 
@@ -42,6 +42,8 @@ def table_form(model: Model) -> TableForm:
             "The form needs a model of a table, with a TableEncoding as its preprocessing. "
             f"This one takes {takes(model)}."
         )
+    if encoding.shape:
+        raise ValueError("This model's columns are the pixels of a picture, so it has no form.")
     columns = [describe_column(column) for column in encoding.columns]
     if len(columns) > MOST_FIELDS:
         raise ValueError(f"A form has at most {MOST_FIELDS:,} fields, not {len(columns):,}.")
@@ -49,16 +51,22 @@ def table_form(model: Model) -> TableForm:
     def check(name: str, values: Any) -> list[str]:
         entries = names(name, values, len(columns))
         for column, entry in zip(columns, entries):
-            if "categories" in column:
+            if "categories" in column and "hashed" not in column:
                 one_of(*column["categories"], "")(column["name"], entry)
         return entries
 
     given = describe.classifier(model) | {"columns": columns, "label": encoding.label}
+    if model.novelty is not None:
+        parts = {part.name: getattr(model.novelty, part.name) for part in fields(model.novelty)}
+        arrays = {name: packed(part) for name, part in parts.items() if np.ndim(part)}
+        given["novelty"] = arrays | {"threshold": float(model.novelty.threshold)}
     return TableForm(given, entries=Setting([column["typical"] for column in columns], check))
 
 
 def describe_column(given: Column) -> dict[str, Any]:
     """Describe a table's column, with the entry that is `typical` of it."""
+    if isinstance(given, HashedColumn):
+        return asdict(given) | {"typical": "", "hashed": True}
     if isinstance(given, CategoryColumn):
         return asdict(given) | {"typical": given.categories[int(np.argmax(given.shares))]}
     places = max(0, 2 - math.floor(math.log10(given.spread)))

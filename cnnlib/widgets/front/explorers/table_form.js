@@ -5,8 +5,13 @@ import { encode } from "../columns.js";
 import { h } from "../dom.js";
 import { titled } from "../grids.js";
 import { trace, unpackLayers } from "../network.js";
+import { refuses, unpackNovelty } from "../novelty.js";
 
-export const prepare = (given) => ({ ...given, layers: unpackLayers(given.layers) });
+export const prepare = (given) => ({
+  ...given,
+  layers: unpackLayers(given.layers),
+  novelty: given.novelty && unpackNovelty(given.novelty),
+});
 
 /** A slider over the training range, in round steps. */
 function rangeSlider({ name, low, high, fill }, value, onChange) {
@@ -36,7 +41,9 @@ function numberField(column, entry, { value, blank, problem }, attributes, onCha
     "aria-invalid": `${!!problem}`,
     oninput: ({ target }) => onChange(target.value),
   });
-  const hint = problem ?? (blank ? `counts as ${column.typical}` : usual);
+  const plain = Number(entry) === value && !/\.\d\d0$/.test(entry);
+  const read = plain ? "" : `read as ${value}; `;
+  const hint = problem ?? (blank ? `counts as ${column.typical}` : read + usual);
   return [
     [box, rangeSlider(column, value, onChange)],
     hint,
@@ -44,26 +51,27 @@ function numberField(column, entry, { value, blank, problem }, attributes, onCha
   ];
 }
 
-function categoryField({ categories }, entry, _, attributes, onChange) {
+function categoryField({ categories, hashed }, _, { known }, attributes, onChange) {
+  const tell = ({ target }) => onChange(target.value);
   const options = [...categories.filter(Boolean), ""].map((word) =>
     h("option", { value: word }, word || "(missing)"),
   );
-  const menu = h(
-    "select",
-    { ...attributes, onchange: ({ target }) => onChange(target.value) },
-    options,
-  );
-  const unknown = !categories.includes(entry);
-  return [menu, unknown ? "counts as the average" : ""];
+  // The model does not keep a hashed column's words, so there is no menu of them.
+  const control = hashed
+    ? h("input", { ...attributes, type: "text", style: "max-width: none", oninput: tell })
+    : h("select", { ...attributes, onchange: tell }, options);
+  return [control, known ? "" : "counts as the average"];
 }
 
 export function view({ given, state, set, width }) {
-  const { columns, layers, class_names: names } = given;
+  const { columns, layers, novelty, class_names: names } = given;
   const { entries } = state;
   const encoded = columns.map((column, i) => encode(column, entries[i]));
   const wrong = columns.find((_, i) => encoded[i].problem);
   const inputs = encoded.flatMap((each) => each.inputs);
-  const probabilities = wrong ? null : probabilitiesOf(trace(layers, inputs).at(-1), layers);
+  const steps = wrong ? null : [inputs, ...trace(layers, inputs)];
+  const probabilities = steps && probabilitiesOf(steps.at(-1), layers);
+  const refused = probabilities && novelty && refuses(novelty, steps.at(-2));
 
   const fields = columns.map((column, i) => {
     const attributes = { id: `field-${i}`, "aria-describedby": `hint-${i}`, value: entries[i] };
@@ -78,7 +86,10 @@ export function view({ given, state, set, width }) {
       h("small", { id: `hint-${i}`, class: tone }, hint),
     );
   });
-  const instead = wrong ? `Correct “${wrong.name}” to get an answer` : "The network overflowed";
+  const trouble = wrong ? `Correct “${wrong.name}” to get an answer` : "The network overflowed";
+  const answer = refused
+    ? verdict(names, null, "None of these")
+    : verdict(names, probabilities, trouble);
   return h(
     "div.form",
     { class: width < 560 && "narrow" },
@@ -86,7 +97,7 @@ export function view({ given, state, set, width }) {
     h(
       "aside",
       {},
-      titled(given.label, "output", verdict(names, probabilities, instead)),
+      titled(given.label, "output", answer),
       bars(names, probabilities),
     ),
   );
