@@ -190,9 +190,8 @@ def _gives(values: Array, labels: Array) -> bool:
     """Say whether a few of a column's values, or a cut between each two classes, tell the class."""
     step = len(labels) // 5000 + 1
     codes, labels = np.unique(values[::step], return_inverse=True)[1], labels[::step]
-    classes = labels.max() + 1
-    counts = np.bincount(codes * classes + labels, minlength=(codes.max() + 1) * classes)
-    counts = counts.reshape(-1, classes)
+    rows, classes = codes.max() + 1, labels.max() + 1
+    counts = np.bincount(codes * classes + labels, minlength=rows * classes).reshape(rows, classes)
     wrong, guessing = len(labels) - counts.max(1).sum(), len(labels) - counts.sum(0).max()
     cuts = np.count_nonzero(np.diff(counts.argmax(axis=1)))
     simple = len(counts) <= guessing / 3 or cuts < classes
