@@ -176,7 +176,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--chapters", action="store_true", help="run chapters 20 and 21 instead")
     options = parser.parse_args(arguments)
     try:
-        engines = [get_engine(name) for name in GPU_ENGINES]
+        engines = [get_engine(name) for name in GPU_ENGINES[:2]]
     except GpuError as error:
         sys.exit(str(error))
     if options.chapters:

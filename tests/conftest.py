@@ -7,22 +7,71 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 
+import cnnlib as cl
 from booktools.notebooks import ROOT
 from cnnlib import DataError, pretrained
 from cnnlib.engines import ENGINES, GPU_ENGINES
+from cnnlib.engines.webgpu import WebGpuError, open_adapter
 from tests.engines.cuda import stand_in
 
 ON_GPU = bool(os.environ.get("CNNLIB_TEST_GPU"))
 
 
+def pytest_collection_modifyitems(items):
+    """WebGPU has no float64, so of a test's two dtypes it has only the first."""
+
+    def exists(item):
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        return not (given.get("engine") == "webgpu" and given.get("dtype") is np.float64)
+
+    items[:] = filter(exists, items)
+
+
+@pytest.fixture(scope="session")
+def adapter():
+    """WebGPU's adapter: a card, or else software that runs the real shaders."""
+    try:
+        return open_adapter()
+    except WebGpuError as error:
+        pytest.skip(str(error).splitlines()[0])
+
+
 @pytest.fixture(scope="session", params=GPU_ENGINES if ON_GPU else ENGINES)
 def engine(request):
-    """Each engine, with a stand-in for the GPU. CNNLIB_TEST_GPU=1 tests a real one instead."""
-    if request.param in GPU_ENGINES and not ON_GPU:
+    """Each engine, with a stand-in for CUDA. CNNLIB_TEST_GPU=1 tests a real card instead."""
+    if request.param == "webgpu":
+        request.getfixturevalue("adapter")
+    elif request.param in GPU_ENGINES and not ON_GPU:
         return stand_in.engine(request.param)
     return request.param
+
+
+@pytest.fixture(scope="session")
+def finest(engine):
+    """The engine's most precise type of float."""
+    return np.float32 if engine == "webgpu" else np.float64
+
+
+@pytest.fixture(scope="session")
+def check_gradients(engine):
+    """`cl.check_gradients` needs float64. So webgpu is compared with numpy, which is nudged."""
+
+    def through_numpy(net, inputs, *arguments, **options):
+        ours, twin = net.copy(), net.copy("numpy")
+        twin.engine.uniform = lambda *draw: ours.engine.uniform(*draw).get()  # the same dropout
+        found = []
+        for each in (ours, twin):
+            outputs = each.forward(inputs)
+            arriving = np.random.default_rng(0).normal(size=outputs.shape)
+            found.append([outputs, each.backward(arriving), *each.gradients().values()])
+        for pair in zip(*found):
+            np.testing.assert_allclose(*pair, rtol=1e-4, atol=1e-4)
+        return cl.check_gradients(twin, inputs, *arguments, **options)
+
+    return through_numpy if engine == "webgpu" else cl.check_gradients
 
 
 @pytest.fixture(scope="session")

@@ -47,6 +47,8 @@ def desk(tmp_path, monkeypatch):
 def provide_downloads(text, request, monkeypatch):
     if re.search(r"resnet18[(\"\s]", text):
         request.getfixturevalue("resnet_weights")
+    if "webgpu" in text:
+        request.getfixturevalue("adapter")
     if re.search("fashion.mnist", text):
         try:
             few = tuple(part[np.arange(128)] for part in fashion.fashion_mnist())

@@ -119,6 +119,6 @@ def test_dropout_keeps_the_mean(engine):
 
 
 @pytest.mark.parametrize("size", [2, 3, 4])
-def test_local_response_norm_passes_the_gradient_check(engine, size):
+def test_local_response_norm_passes_the_gradient_check(engine, check_gradients, size):
     net = cl.Network([cl.LocalResponseNorm(size, alpha=1.0)], (5, 2, 3), engine)
-    assert cl.check_gradients(net, np.random.default_rng(0).normal(size=(2, 5, 2, 3)), samples=60)
+    assert check_gradients(net, np.random.default_rng(0).normal(size=(2, 5, 2, 3)), samples=60)

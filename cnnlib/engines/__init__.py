@@ -12,8 +12,9 @@ ENGINES = {
     "numba": ("cnnlib.engines.compiled", "CompiledEngine"),
     "cupy": ("cnnlib.engines.cuda", "CupyEngine"),
     "cuda": ("cnnlib.engines.cuda", "CudaEngine"),
+    "webgpu": ("cnnlib.engines.webgpu", "WebGpuEngine"),
 }
-GPU_ENGINES = ("cupy", "cuda")
+GPU_ENGINES = ("cupy", "cuda", "webgpu")
 
 
 def get_engine(engine: str | Engine) -> Engine:

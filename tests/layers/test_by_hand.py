@@ -10,10 +10,10 @@ MIXED = cl.PerNeuron([cl.ReLU(), cl.Tanh(), cl.Identity(), cl.LeakyReLU(0.3)])
 
 @pytest.mark.parametrize("shape", [(3, 4), (2, 4, 3, 2)])
 @pytest.mark.parametrize("layer", [cl.Maxout(2), cl.Maxout(4), MIXED, cl.Dropout(0.3)], ids=repr)
-def test_gradients_agree_with_finite_differences(engine, shape, layer):
+def test_gradients_agree_with_finite_differences(engine, check_gradients, shape, layer):
     first = cl.Dense(4) if len(shape) == 2 else cl.Conv2D(4, 1)
     net = cl.Network([first, layer], shape[1:], engine)
-    assert cl.check_gradients(net, np.random.default_rng(0).normal(size=shape))
+    assert check_gradients(net, np.random.default_rng(0).normal(size=shape))
 
 
 def test_maxout_keeps_the_largest_of_each_run_and_breaks_ties_once(engine):

@@ -19,25 +19,25 @@ LAYERS = [
 IMAGES = np.random.default_rng(0).normal(size=(3, *SHAPE))
 
 
-def trained(engine="numpy"):
-    net = cl.Network(LAYERS, SHAPE, engine, dtype=np.float64)
+def trained(engine="numpy", dtype=np.float64):
+    net = cl.Network(LAYERS, SHAPE, engine, dtype=dtype)
     cl.Trainer(net, cl.SoftmaxCrossEntropy(), cl.SGD(0.1)).step(IMAGES, [0, 1, 2])
     return net
 
 
-def test_against_pytorch(torch, engine):
-    assert_matches_torch(torch, LAYERS, (3, *SHAPE), engine, dtype=np.float64)
+def test_against_pytorch(torch, engine, finest):
+    assert_matches_torch(torch, LAYERS, (3, *SHAPE), engine, dtype=finest)
 
 
 def test_against_finite_differences():
     assert cl.check_gradients(trained(), IMAGES)
 
 
-def test_a_trace_and_a_copy_agree_with_predict(engine):
-    net = trained(engine)
+def test_a_trace_and_a_copy_agree_with_predict(engine, finest):
+    net = trained(engine, finest)
     wanted = trained().predict(IMAGES)
     for outputs in (net.trace(IMAGES).values[-1], net.copy().predict(IMAGES), net.predict(IMAGES)):
-        np.testing.assert_allclose(outputs, wanted, atol=1e-9)
+        np.testing.assert_allclose(outputs, wanted, atol=1e-9 if finest is np.float64 else 1e-4)
 
 
 def test_settings_make_each_layer_again():
@@ -73,10 +73,12 @@ def test_standardize_refuses_numbers_that_cannot_work(mean, spread):
         cl.Standardize(mean, spread)
 
 
-def test_parts_compute_what_the_whole_does_and_share_nothing(engine):
-    net = trained(engine)
+def test_parts_compute_what_the_whole_does_and_share_nothing(engine, finest):
+    net = trained(engine, finest)
     wanted, front, back = net.predict(IMAGES), net.part(0, 3), net.part(-4)
-    np.testing.assert_allclose(back.predict(front.predict(IMAGES)), wanted, atol=1e-9)
+    np.testing.assert_allclose(
+        back.predict(front.predict(IMAGES)), wanted, atol=1e-9 if finest is np.float64 else 1e-4
+    )
     back.parameters["0.main.0.weight"].value *= 0
     np.testing.assert_array_equal(net.predict(IMAGES), wanted)
 
@@ -98,11 +100,11 @@ def test_a_network_with_a_state_draws_no_weights():
     assert net.context.rng.random() == np.random.default_rng(3).random()
 
 
-def test_concatenate_against_pytorch(torch, engine):
+def test_concatenate_against_pytorch(torch, engine, finest):
     inner = cl.Concatenate([cl.Conv2D(3, 2, 2), cl.Tanh()], shortcut=[cl.AvgPool2D(2)])
     layers = [cl.Concatenate([cl.Conv2D(4, 3, padding=1)]), inner, cl.GlobalAvgPool2D()]
     layers += [cl.Concatenate([cl.Dense(2)]), cl.Dense(3)]
-    assert_matches_torch(torch, layers, (3, *SHAPE), engine, dtype=np.float64)
+    assert_matches_torch(torch, layers, (3, *SHAPE), engine, dtype=finest)
 
 
 def test_concatenate_refuses_paths_of_two_sizes():

@@ -103,6 +103,15 @@ def test_training_matches_a_plain_trainer_and_keeps_names_as_text(digits):
 
 
 @pytest.mark.filterwarnings("error")
+def test_training_runs_on_the_engine_that_it_is_given(digits, adapter):
+    both = [labs.Training(digits[:100], engine=engine) for engine in ("webgpu", None)]
+    for lab in both:
+        train(lab, network="no hidden layer")
+    ours, plain = (lab.runs[-1].trainer for lab in both)
+    assert ours.network.engine.adapter is adapter
+    np.testing.assert_allclose(ours.history.step_loss, plain.history.step_loss, rtol=1e-4)
+
+
 def test_each_way_of_going_wrong_gets_its_advice(digits):
     networks = {
         "linear": lambda: cl.dense_network([(1, 28, 28), 30, 30, 30, 10], cl.Identity()),

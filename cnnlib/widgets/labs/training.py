@@ -11,6 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 import cnnlib as cl
 from cnnlib import plots
+from cnnlib.engines import get_engine
 from cnnlib.plots.tiles import color_bar, numbered_tiles, signed_scale
 from cnnlib.style import DASHES, SERIES
 from cnnlib.widgets.labs import parts
@@ -47,7 +48,8 @@ class Training(Lab):
 
     `data` is labelled images, MNIST's training digits unless told. A tenth, up to 5,000, is held
     out for validation. `networks` maps names to functions that each make a new network, to add to
-    the menu. Afterwards the last network is `runs[-1].trainer.network`.
+    the menu. With an `engine`, such as "webgpu", every network trains on that. Afterwards the last
+    network is `runs[-1].trainer.network`.
     """
 
     title = "Train a network"
@@ -60,7 +62,9 @@ class Training(Lab):
         self,
         data: cl.data.Dataset | None = None,
         networks: Mapping[str, Callable[[], cl.Network]] | None = None,
+        engine: str | cl.Engine | None = None,
     ) -> None:
+        self.engine = None if engine is None else get_engine(engine)
         data = cl.data.mnist()[0] if data is None else data
         if not isinstance(data, cl.data.Dataset) or len(data.input_shape) != 3 or len(data) < 10:
             raise cl.DataError(
@@ -127,9 +131,9 @@ class Training(Lab):
             self.batch_size.value,
             self.epochs.value,
         )
-        trainer = cl.Trainer(
-            self._networks[name](), cl.SoftmaxCrossEntropy(), OPTIMIZERS[rule](rate)
-        )
+        network = self._networks[name]()
+        network = network.copy(self.engine) if self.engine else network
+        trainer = cl.Trainer(network, cl.SoftmaxCrossEntropy(), OPTIMIZERS[rule](rate))
         run = Run(trainer, self.validation, self._stop, self._progress)
         self.runs.append(run)
         self._next_drawing = 0.0

@@ -2,10 +2,9 @@ import os
 
 import pytest
 
-from cnnlib.engines import GPU_ENGINES
 from tests.engines.cuda import stand_in
 
 
-@pytest.fixture(params=GPU_ENGINES)
+@pytest.fixture(params=["cupy", "cuda"])
 def gpu_engine(request):
     return request.param if os.environ.get("CNNLIB_TEST_GPU") else stand_in.engine(request.param)

@@ -9,7 +9,6 @@ from unittest.mock import MagicMock
 import pytest
 
 import cnnlib as cl
-from cnnlib.engines import GPU_ENGINES
 from cnnlib.engines.cuda import GpuError, device
 
 
@@ -27,7 +26,7 @@ def cupy_that_counts(outcome):
     return cupy
 
 
-@pytest.mark.parametrize("name", GPU_ENGINES)
+@pytest.mark.parametrize("name", ["cupy", "cuda"])
 @pytest.mark.parametrize(
     ("outcome", "advice"),
     [

@@ -1,0 +1,8 @@
+"""The `webgpu` engine: kernels in WGSL, for the graphics card of any maker."""
+
+from cnnlib.engines.webgpu.adapter import ShaderError, WebGpuError, open_adapter
+from cnnlib.engines.webgpu.array import DeviceArray
+from cnnlib.engines.webgpu.engine import WebGpuEngine
+from cnnlib.engines.webgpu.kernel import Kernel
+
+__all__ = ["DeviceArray", "Kernel", "ShaderError", "WebGpuEngine", "WebGpuError", "open_adapter"]
