@@ -33,6 +33,22 @@ def test_one_accent_at_the_end(write, encoding, rows, word):
     assert set(read_table(write(text, encoding)).class_names) == {"a", word}
 
 
+@pytest.mark.parametrize("word", ["é", "½", "€"])
+def test_a_lone_accent_is_western(write, word):
+    text = "x,y\n" + "1,a\n2,a\n" * 3000 + f"3,{word}\n"
+    assert set(read_table(write(text, "cp1252")).class_names) == {"a", word}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"), [("cp1257", "ābols a"), ("mac_roman", "âge refusé")]
+)
+def test_a_code_page_that_cannot_be_told_is_asked_for(write, encoding, labels):
+    path = write(table("x,y", labels, 6), encoding)
+    with pytest.raises(DataError, match="cannot be told.*--encoding"):
+        read_table(path)
+    assert set(read_table(path, encoding=encoding).class_names) == set(labels.split())
+
+
 @pytest.mark.parametrize("rows", [6, 150])
 @pytest.mark.parametrize(
     ("encoding", "header", "labels"),
@@ -47,15 +63,8 @@ def test_one_accent_at_the_end(write, encoding, rows, word):
         ("cp932", "x,y", "はい いいえ"),
     ],
 )
-def test_a_short_file_is_read_rightly_or_its_code_page_is_asked_for(
-    write, encoding, header, labels, rows
-):
-    path = write(table(header, labels, rows), encoding)
-    try:
-        found = read_table(path)
-    except DataError as error:
-        assert "--encoding" in str(error)
-        found = read_table(path, encoding=encoding)
+def test_a_few_words_are_enough(write, encoding, header, labels, rows):
+    found = read_table(write(table(header, labels, rows), encoding))
     assert found.layout == header.split(",") and set(found.class_names) == set(labels.split())
 
 
