@@ -35,7 +35,7 @@ def kind_of(source: str | os.PathLike[str], label: str | None = None) -> str:
         )
     else:
         kind = "folder" if Path(source).is_dir() else "table"
-    if label is not None and kind != "table":
+    if label is not None and kind in NAMED:
         raise DataError(f"A label column belongs to a table, and {source} is not one.")
     return kind
 
@@ -61,7 +61,7 @@ def read_source(
         return len(test), _named_examples(test, preprocessing)
     if not isinstance(preprocessing, ImagePreprocessing):
         raise mismatch(preprocessing, f"the pictures of {source}")
-    folder = list_folder(source, part="test")
+    folder = list_folder(source, "test", label=label, encoding=encoding, known=class_names)
     return len(folder), read_folder(folder, preprocessing, on_error)
 
 

@@ -22,7 +22,7 @@ def train(
     progress: bool = True,
     encoding: str | None = None,
 ) -> Classifier:
-    """Train a classifier on "mnist", "fashion-mnist", a folder of class folders, or a table.
+    """Train a classifier on "mnist", "fashion-mnist", a folder of pictures, or a table.
 
     `label` names a table's column of classes, and `encoding` its code page. For a folder,
     `pretrained="resnet18"` starts from that network. Whatever is not given is chosen to suit.
@@ -44,8 +44,9 @@ def train(
         from cnnlib.apps.recipes.tables import train_table
 
         return train_table(source, label, options, encoding)
-    folder = list_folder(source)
+    folder = list_folder(source, label=label, encoding=encoding)
     require_classes(folder, folder.class_names)
+    options.say(f"Found {folder}.")
     if pretrained is None:
         from cnnlib.apps.recipes.photos import train_photos
 
