@@ -13,7 +13,7 @@ def im2col(images: Array, size: int, stride: int = 1, padding: int = 0) -> Array
     rows = output_size(height, size, stride, padding)
     columns = output_size(width, size, stride, padding)
     padded = pad(images, padding).transpose(1, 0, 2, 3)
-    patches = np.zeros((channels, size, size, batch, rows, columns), images.dtype)
+    patches = np.zeros_like(images, shape=(channels, size, size, batch, rows, columns))
     for i, j in np.ndindex(size, size):
         down = slice(i, i + rows * stride, stride)
         across = slice(j, j + columns * stride, stride)
@@ -26,7 +26,7 @@ def col2im(patches: Array, shape: Shape, size: int, stride: int = 1, padding: in
     batch, channels, height, width = shape
     rows = output_size(height, size, stride, padding)
     columns = output_size(width, size, stride, padding)
-    padded = pad(np.zeros(shape, patches.dtype), padding).transpose(1, 0, 2, 3)
+    padded = pad(np.zeros_like(patches, shape=shape), padding).transpose(1, 0, 2, 3)
     patches = patches.reshape(channels, size, size, batch, rows, columns)
     for i, j in np.ndindex(size, size):
         down = slice(i, i + rows * stride, stride)

@@ -5,8 +5,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import cnnlib as cl
+from cnnlib.basics.im2col import matrix_backward, matrix_forward
 from cnnlib.data import Dataset
 from cnnlib.data.augment import Warp
+from cnnlib.engines import get_engine
 from cnnlib.training.queued import BURST
 from tests.engines.cuda import stand_in
 from tests.engines.cuda.stand_in import counts
@@ -52,6 +54,19 @@ def iris_trainer(engine, rate=0.01):
 @pytest.mark.parametrize("optimizer", [cl.SGD, cl.AdaGrad, cl.RMSProp, cl.Adadelta, cl.Adam])
 def test_every_layer_and_optimiser_with_a_schedule_and_an_uneven_batch(gpu_engine, optimizer):
     assert_trains_as_numpy_does(gpu_engine, optimizer=optimizer)
+
+
+def test_chapter_15s_code_runs_unchanged(gpu_engine):
+    engine, rng = get_engine(gpu_engine), np.random.default_rng(0)
+    shapes = (2, 3, 7, 9), (4, 3, 3, 3), (4,), (2, 4, 4, 5)
+
+    def both_passes(images, weights, biases, gradient):
+        outputs = matrix_forward(images, weights, biases, 2, 1)
+        return outputs, *matrix_backward(images, weights, gradient, 2, 1)
+
+    arrays = [rng.normal(size=shape) for shape in shapes]
+    for ours, wanted in zip(both_passes(*map(engine.from_numpy, arrays)), both_passes(*arrays)):
+        assert_allclose(engine.to_numpy(ours), wanted, atol=1e-12)
 
 
 def test_a_residual_network(gpu_engine):
