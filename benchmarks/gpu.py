@@ -1,16 +1,17 @@
-"""Test and time the GPU engines on a real card, and write benchmarks/gpu.json."""
+"""Test and time every GPU engine that has a card here, and write benchmarks/results/gpu.json."""
 
 import argparse
 import json
 import os
 import platform
+import re
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
-from importlib.metadata import version
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -24,21 +25,23 @@ from benchmarks.racing import (
     check_learning,
     make_trainer,
     race,
+    summary,
 )
+from benchmarks.recording import write
 from cnnlib.engines import GPU_ENGINES, get_engine
-from cnnlib.engines.cuda import GpuError
+from cnnlib.timing import machine
 from cnnlib.training.queued import QueuedSteps
 
 ROOT = Path(__file__).parents[1]
-RESULT = ROOT / "benchmarks" / "gpu.json"
-CASES = (LENET, NAMED[2], replace(LENET, name="LeNet, large batch", batch=2048))
+CASES = (*NAMED, replace(LENET, name="LeNet, large batch", batch=2048))
+PACKAGES = re.compile(r"numpy|torch|wgpu|numba.cuda.*|cupy.*|nvidia.cudnn.cu.*")
 EAGER, GRAPHED = "PyTorch", "PyTorch, CUDA graph"
-STEPS = 300
+STEPS = 150
 """How many steps are timed at once, with one wait at the end at least."""
 
 
 def our_learner(case: Case, engine: cl.Engine, steps: int) -> Learner:
-    """Take steps as an epoch of `fit` does, the recording of its graph included."""
+    """Take steps as an epoch of `fit` does."""
     trainer = make_trainer(case, engine)
     dataset = cl.data.Dataset(*case.examples(BATCHES * case.batch))
     take_steps = QueuedSteps(trainer, dataset, dataset.labels)
@@ -111,36 +114,34 @@ def race_steps(
         return ours | {name: their_learner(case, name, steps, device) for name in rivals}
 
     error = check_learning(learners(BATCHES))
-    raced = race({name: learner.step for name, learner in learners(steps).items()}, rounds)
-    return {
-        "batch": case.batch,
-        "steps": steps,
-        "weight_error": error,
-        "seconds": raced,
-        "per_step": {name: seconds["median"] / steps for name, seconds in raced.items()},
+    works = {name: learner.step for name, learner in learners(steps).items()}
+    for work in works.values():
+        work()
+    seconds = {
+        name: timed | {key: float(f"{timed[key] / steps:.4g}") for key in ("median", "low", "high")}
+        for name, timed in race(works, rounds).items()
     }
+    return {"batch": case.batch, "weight_error": float(f"{error:.2g}"), "seconds": seconds}
 
 
-def time_digits(engine: cl.Engine, train: cl.data.Dataset, test: cl.data.Dataset) -> dict[str, Any]:
-    """Time one epoch of chapter 16's recipe, upload included, after one that compiles it."""
-    steps, seconds = train.batch_count(64), []
-    for _ in range(2):
+def time_digits(engines: Sequence[cl.Engine], seeds: int = 5) -> dict[str, Any]:
+    """Time one epoch of chapter 16's recipe, upload included, after a short one that compiles."""
+    train, test = cl.data.mnist()
+
+    def run(engine: cl.Engine, seed: int, dataset: cl.data.Dataset) -> tuple[float, float | None]:
+        steps = train.batch_count(64)
         optimizer = cl.Adam(cl.schedules.LinearDecay(3e-3, steps, warmup=steps // 10))
-        trainer = cl.Trainer(cl.models.lenet(engine), cl.SoftmaxCrossEntropy(0.1), optimizer)
+        trainer = cl.Trainer(cl.models.lenet(engine, seed), cl.SoftmaxCrossEntropy(0.1), optimizer)
         start = time.perf_counter()
-        trainer.fit(train, progress=False)
-        seconds.append(time.perf_counter() - start)
-    accuracy = trainer.evaluate(test).accuracy
-    return {"first_seconds": seconds[0], "seconds": seconds[1], "accuracy": accuracy}
+        trainer.fit(dataset, progress=False)
+        return time.perf_counter() - start, trainer.evaluate(test).accuracy
 
-
-def targets(lenet: dict[str, Any], digits: dict[str, Any]) -> dict[str, bool]:
-    """Say which targets were met."""
-    per_step = lenet["per_step"]
-    return {
-        "a LeNet step twice as fast as eager PyTorch": per_step[EAGER] >= 2 * per_step["cuda"],
-        "MNIST to 99% in one second": digits["accuracy"] >= 0.99 and digits["seconds"] <= 1,
-    }
+    row: dict[str, Any] = {"seconds": {}, "accuracy": {}}
+    for engine in engines:
+        run(engine, 0, train[: 3 * 64 + len(train) % 64])
+        seconds, accuracy = zip(*(run(engine, seed, train) for seed in range(seeds)))
+        row["seconds"][engine.name], row["accuracy"][engine.name] = summary(seconds), accuracy
+    return row
 
 
 def output_of(*command: str) -> str:
@@ -151,54 +152,77 @@ def output_of(*command: str) -> str:
         return f"unknown: {error}"
 
 
-def setting(cupy: Any) -> dict[str, Any]:
-    """Describe the card, the driver and the code."""
-    packages = ("numpy", "numba", "numba-cuda", "torch")
-    return {
-        "date": date.today().isoformat(),
-        "card": cupy.cuda.runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode(),
-        "driver": output_of("nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"),
-        "commit": output_of("git", "describe", "--always", "--dirty", "--abbrev=40"),
-        "versions": {"Python": platform.python_version(), "cupy": cupy.__version__}
-        | {package: version(package) for package in packages},
-    }
+def engines_on_a_card() -> list[cl.Engine]:
+    """Open each GPU engine, and say why any is left out."""
+    engines = []
+    for name in GPU_ENGINES:
+        try:
+            engine = get_engine(name)
+        except RuntimeError as error:
+            print(f"Leaving out {name}: {error}")
+            continue
+        if hasattr(engine, "adapter") and engine.adapter.is_software:
+            print(f"Leaving out {name}: it has only {engine.adapter}.")
+        else:
+            engines.append(engine)
+    return engines
 
 
-def suite_command() -> list[str]:
-    """Choose every test that takes a GPU engine, and the kernels' own checks."""
-    files = ["tests", "-o", "python_files=test_*.py kernel_checks.py"]
-    chosen = "(cuda or cupy) and not (test_kernels_simulated or test_compiling)"
-    return [sys.executable, "-m", "pytest", "-q", *files, "-k", chosen]
-
-
-def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks.gpu", description=__doc__)
-    parser.add_argument("--chapters", action="store_true", help="run chapters 20 and 21 instead")
-    options = parser.parse_args(arguments)
-    try:
-        engines = [get_engine(name) for name in GPU_ENGINES[:2]]
-    except GpuError as error:
-        sys.exit(str(error))
-    if options.chapters:
-        sys.exit(subprocess.call([sys.executable, "-m", "booktools.refresh", "20", "21"], cwd=ROOT))
+def pytorchs_device() -> str:
+    """Name the GPU as PyTorch does, or stop."""
     try:
         import torch
     except ImportError:
         sys.exit('The GPU benchmarks need PyTorch: pip install -e ".[pytorch]"')
-    if not torch.cuda.is_available():
-        sys.exit("This PyTorch cannot use the GPU. Install a build for CUDA from pytorch.org.")
+    device = torch.accelerator.current_accelerator(check_available=True)
+    if device is None:
+        sys.exit("This PyTorch cannot use the GPU. Install a build for it from pytorch.org.")
+    return str(device.type)
 
-    start, result = time.perf_counter(), setting(engines[0].xp)
-    if subprocess.call(suite_command(), cwd=ROOT, env=os.environ | {"CNNLIB_TEST_GPU": "1"}):
+
+def setting(engines: Sequence[Any], commit: str | None) -> dict[str, Any]:
+    """Describe the card, the driver and the code."""
+    hardware = {"processor": machine()}
+    hardware |= {e.name: str(e.adapter) for e in engines if hasattr(e, "adapter")}
+    for key, field in (("card", "name"), ("driver", "driver_version")):
+        hardware[key] = output_of("nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader")
+    found = {each.name: each.version for each in metadata.distributions()}
+    versions = {name: found[name] for name in sorted(found) if PACKAGES.fullmatch(name)}
+    return {
+        "date": date.today().isoformat(),
+        "commit": commit or output_of("git", "describe", "--always", "--dirty", "--abbrev=40"),
+        "hardware": hardware,
+        "versions": {"Python": platform.python_version()} | versions,
+    }
+
+
+def suite_command(names: Sequence[str]) -> list[str]:
+    """Choose every test that takes one of these engines, and the kernels' own checks."""
+    takes_one = re.compile(r"def test_\w+\([^)]*\b(engine|gpu_engine|gpu)\b")
+    tests = sorted((ROOT / "tests").rglob("*.py"))
+    files = [str(file) for file in tests if takes_one.search(file.read_text("utf-8"))]
+    options = ["-q", "-n", "auto", "-o", "addopts=--import-mode=importlib"]
+    return [sys.executable, "-m", "pytest", *options, "-k", " or ".join(names), *files]
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.gpu", description=__doc__)
+    parser.add_argument("--commit", help="the commit to record, for a copy that git does not know")
+    commit = parser.parse_args(arguments).commit
+    engines = engines_on_a_card()
+    if not engines:
+        sys.exit("No engine has a card here, so nothing was checked or timed.")
+    device = pytorchs_device()
+    start, result = time.perf_counter(), setting(engines, commit)
+    environment = os.environ | {"CNNLIB_TEST_GPU": "1", "OMP_NUM_THREADS": "1"}
+    if subprocess.call(suite_command([e.name for e in engines]), cwd=ROOT, env=environment):
         sys.exit("The tests failed on this GPU, so nothing was timed.")
-    result["test_seconds"] = time.perf_counter() - start
-    result["training"] = {case.name: race_steps(case, engines, "cuda") for case in CASES}
-    result["mnist"] = time_digits(engines[-1], *cl.data.mnist())
-    result["targets"] = targets(result["training"][LENET.name], result["mnist"])
-    result["total_seconds"] = time.perf_counter() - start
-    text = json.dumps(result, indent=1)
-    RESULT.write_text(text + "\n", "utf-8")
-    print(text)
+    result["test_seconds"] = round(time.perf_counter() - start)
+    result["rows"] = {case.name: race_steps(case, engines, device) for case in CASES}
+    result["rows"]["MNIST"] = time_digits(engines)
+    result["total_seconds"] = round(time.perf_counter() - start)
+    write("gpu", result)
+    print(json.dumps(result, indent=1))
 
 
 if __name__ == "__main__":
