@@ -98,14 +98,17 @@ class Launcher:
 
     def __init__(self, cupy: Any, cuda: Any) -> None:
         self.cupy, self.cuda = cupy, cuda
+        self.compiled = import_module("cnnlib.engines.cuda.kernels.compiling").compiled
 
     def __call__(self, kernel: Any, blocks: Shape, threads: Shape, *arguments: Any) -> None:
+        arrays = [each for each in arguments if not isinstance(each, int)]
+        kinds = tuple((a.dtype, a.flags.c_contiguous, a.flags.f_contiguous) for a in arrays)
         pointer = self.cupy.cuda.get_current_stream().ptr
         stream = self.cuda.external_stream(pointer) if pointer else 0
         with warnings.catch_warnings():
             # Numba warns of every grid under 128 blocks, which a small layer cannot help.
             warnings.filterwarnings("ignore", ".*Grid size")
-            kernel[blocks, threads, stream](*map(self._view, arguments))
+            self.compiled(kernel, kinds)[blocks, threads, stream](*map(self._view, arguments))
 
     def _view(self, argument: Any) -> Any:
         if isinstance(argument, int):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -17,8 +18,10 @@ from cnnlib.shapes import Shape, Window
 
 THREADS = 256
 """How many threads make a block, in a kernel with a thread for each number."""
+LARGEST_SHARE = (4, 4)
+"""The most rows and columns of a product that one thread finds."""
 ENOUGH_BLOCKS = 512
-SHORTEST_PART = 256
+SHORTEST_PART = 64
 """A product with too few blocks to occupy a GPU has its sums cut into parts, at least this long."""
 
 
@@ -90,17 +93,20 @@ class CudaEngine(CupyEngine):
             super().update(rule, value, gradient, memory, list(settings))
 
     def matmul(self, left: Array, right: Array) -> Array:
-        depth, columns = right.shape
-        return self._product(self.kernels.matmul(), left, right, len(left), depth, columns)
+        *stack, rows, depth = left.shape
+        matrices, columns = math.prod(stack), right.shape[-1]
+        left, right = left.reshape(matrices, rows, depth), right.reshape(matrices, depth, columns)
+        product = self._product(self.kernels.matmul, left, right, rows, depth, columns, matrices)
+        return product.reshape(*stack, rows, columns)
 
     def convolve(
         self, images: Array, weight: Array, bias: Array | None, window: Window
     ) -> tuple[Array, Array]:
         places = window.places(*images.shape[2:])
-        filters = weight.reshape(len(weight), -1)
-        kernel = self.kernels.convolve(window, places)
+        filters = weight.reshape(1, len(weight), -1)
+        kernel = partial(self.kernels.convolve, window, places)
         patches = len(images) * math.prod(places)
-        outputs = self._product(kernel, filters, images, len(filters), filters.shape[1], patches)
+        outputs = self._product(kernel, filters, images, len(weight), filters.shape[2], patches)
         if bias is not None:
             outputs += bias[:, None]
         return outputs.reshape(len(weight), len(images), *places).transpose(1, 0, 2, 3), images
@@ -108,7 +114,7 @@ class CudaEngine(CupyEngine):
     def convolve_weight_gradient(
         self, output_gradient: Array, saved: Array, weight_shape: Shape, window: Window
     ) -> Array:
-        kernel = self.kernels.weight_gradient(window, output_gradient.shape[2:])
+        kernel = partial(self.kernels.weight_gradient, window, output_gradient.shape[2:])
         filters, cells = weight_shape[0], math.prod(weight_shape[1:])
         patches = output_gradient.size // filters
         gradient = self._product(kernel, output_gradient, saved, filters, patches, cells)
@@ -118,16 +124,16 @@ class CudaEngine(CupyEngine):
         self, output_gradient: Array, weight: Array, input_shape: Shape, window: Window
     ) -> Array:
         batch, channels, height, width = input_shape
-        kernel = self.kernels.input_gradient(window, (height, width))
+        kernel = partial(self.kernels.input_gradient, window, (height, width))
         paths, pixels = weight.size // channels, batch * height * width
         gradient = self._product(kernel, weight, output_gradient, channels, paths, pixels)
         return gradient.reshape(channels, batch, height, width).transpose(1, 0, 2, 3)
 
     def max_pool(self, images: Array, window: Window) -> tuple[Array, Any]:
         outputs = self._blank_outputs(images, window)
-        winners = self.xp.empty(outputs.shape, np.int32)
-        self._for_each(self.kernels.max_pool(window), outputs, winners, images)
-        return outputs, winners
+        indices = self.xp.empty(outputs.shape, np.int32)
+        self._for_each(self.kernels.max_pool(window), outputs, indices, images)
+        return outputs, indices
 
     def max_pool_gradient(
         self, output_gradient: Array, saved: Any, input_shape: Shape, window: Window
@@ -158,13 +164,24 @@ class CudaEngine(CupyEngine):
         self.launch(kernel, (math.ceil(first.size / THREADS),), (THREADS,), first, *others)
 
     def _product(
-        self, kernel: Any, left: Array, right: Array, rows: int, depth: int, columns: int
+        self,
+        make_kernel: Callable[[Shape], Any],
+        left: Array,
+        right: Array,
+        rows: int,
+        depth: int,
+        columns: int,
+        matrices: int = 1,
     ) -> Array:
-        """Multiply what the kernel reads as a rows × depth matrix by a depth × columns one."""
+        """Multiply what the kernel reads as rows × depth matrices by depth × columns ones."""
         tile = self.kernels.TILE
-        tiles = math.ceil(rows / tile) * math.ceil(columns / tile)
+        tall = min(math.ceil(rows / tile), LARGEST_SHARE[0])
+        wide = min(math.ceil(columns / tile), LARGEST_SHARE[1])
+        tiles = matrices * math.ceil(rows / (tall * tile)) * math.ceil(columns / (wide * tile))
         parts = max(1, min(ENOUGH_BLOCKS // tiles, depth // SHORTEST_PART))
-        sums: Array = self.xp.empty((parts, rows, columns), np.result_type(left.dtype, right.dtype))
+        dtype = np.result_type(left.dtype, right.dtype)
+        sums: Array = self.xp.empty((parts, matrices, rows, columns), dtype)
+        kernel = make_kernel((tall, wide))
         self.launch(kernel, (tiles, parts), (tile, tile), sums, left, right, depth)
         # Adding the parts afterwards, and not atomically, gives the same bits on every run.
         product: Array = sums[0] if parts == 1 else sums.sum(axis=0)

@@ -45,13 +45,19 @@ def assert_same(gpu, ours, wanted):
 
 @pytest.mark.parametrize(
     ("rows", "depth", "columns", "dtype"),
-    [(1, 1, 1, np.float32), (5, 7, 9, np.float32), (3, 50, 5, np.float64)],
+    [(1, 1, 1, np.float32), (19, 7, 21, np.float32), (3, 50, 5, np.float64)],
 )
 def test_matmul(gpu, rows, depth, columns, dtype, monkeypatch):
     monkeypatch.setattr(cuda_engine, "SHORTEST_PART", 16)  # so that 50 terms make three parts
     left, right = noise(rows, depth, dtype=dtype), noise(columns, depth, dtype=dtype)
     ours = gpu.matmul(gpu.from_numpy(left), gpu.from_numpy(right).T)
     assert_same(gpu, ours, LOOPS.matmul(left, right.T))
+
+
+def test_matmul_of_stacks(gpu):
+    left, right = noise(2, 2, 3, 5), noise(2, 2, 18, 5)
+    ours = gpu.matmul(gpu.from_numpy(left), gpu.from_numpy(right).transpose(0, 1, 3, 2))
+    assert_same(gpu, ours, left @ right.transpose(0, 1, 3, 2))
 
 
 def test_matmul_with_full_size_tiles(gpu):
@@ -67,36 +73,36 @@ def test_convolution_and_its_gradients(gpu, window):
     wanted, _ = LOOPS.convolve(images, weight, bias, window)
     ours, saved = gpu.convolve(send(images), send(weight), send(bias), window)
     assert_same(gpu, ours, wanted)
-    arriving = noise(*wanted.shape)
+    upstream = noise(*wanted.shape)
     assert_same(
         gpu,
-        gpu.convolve_weight_gradient(send(arriving), saved, weight.shape, window),
-        LOOPS.convolve_weight_gradient(arriving, images, weight.shape, window),
+        gpu.convolve_weight_gradient(send(upstream), saved, weight.shape, window),
+        LOOPS.convolve_weight_gradient(upstream, images, weight.shape, window),
     )
     assert_same(
         gpu,
-        gpu.convolve_input_gradient(send(arriving), send(weight), images.shape, window),
-        LOOPS.convolve_input_gradient(arriving, weight, images.shape, window),
+        gpu.convolve_input_gradient(send(upstream), send(weight), images.shape, window),
+        LOOPS.convolve_input_gradient(upstream, weight, images.shape, window),
     )
 
 
 @pytest.mark.parametrize("window", WINDOWS)
 def test_pooling_and_its_gradients_with_ties(gpu, window):
     images, send = np.round(noise(2, 2, 5, 7)) - 5, gpu.from_numpy  # below the padding's 0
-    wanted, winners = LOOPS.max_pool(images, window)
+    wanted, indices = LOOPS.max_pool(images, window)
     ours, saved = gpu.max_pool(send(images), window)
     assert_same(gpu, ours, wanted)
     assert_same(gpu, gpu.sum_pool(send(images), window), LOOPS.sum_pool(images, window))
-    arriving = noise(*wanted.shape)
+    upstream = noise(*wanted.shape)
     assert_same(
         gpu,
-        gpu.max_pool_gradient(send(arriving), saved, images.shape, window),
-        LOOPS.max_pool_gradient(arriving, winners, images.shape, window),
+        gpu.max_pool_gradient(send(upstream), saved, images.shape, window),
+        LOOPS.max_pool_gradient(upstream, indices, images.shape, window),
     )
     assert_same(
         gpu,
-        gpu.sum_pool_gradient(send(arriving), images.shape, window),
-        LOOPS.sum_pool_gradient(arriving, images.shape, window),
+        gpu.sum_pool_gradient(send(upstream), images.shape, window),
+        LOOPS.sum_pool_gradient(upstream, images.shape, window),
     )
 
 

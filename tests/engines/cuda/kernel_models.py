@@ -10,26 +10,26 @@ NUMPY = Im2colEngine()
 def product(find):
     def kernel(sums, left, right, depth):
         sums[...] = 0
-        sums[0] = find(left, right, len(sums[0]), depth).reshape(sums[0].shape)
+        sums[0] = find(left, right, sums.shape[2], depth).reshape(sums[0].shape)
 
     return kernel
 
 
-def convolve(window, places):
+def convolve(window, places, share):
     def find(filters, images, rows, depth):
-        return NUMPY.convolve(images, filters, None, window)[0].transpose(1, 0, 2, 3)
+        return NUMPY.convolve(images, filters[0], None, window)[0].transpose(1, 0, 2, 3)
 
     return product(find)
 
 
-def weight_gradient(window, places):
+def weight_gradient(window, places, share):
     def find(gradient, images, rows, depth):
         return NUMPY.convolve_weight_gradient(gradient, im2col(images, window), (rows, -1), window)
 
     return product(find)
 
 
-def input_gradient(window, lengths):
+def input_gradient(window, lengths, share):
     def find(weight, gradient, rows, depth):
         shape = len(gradient), rows, *lengths
         return NUMPY.convolve_input_gradient(gradient, weight, shape, window).transpose(1, 0, 2, 3)
@@ -38,19 +38,19 @@ def input_gradient(window, lengths):
 
 
 def max_pool(window):
-    def kernel(outputs, winners, images):
+    def kernel(outputs, indices, images):
         outputs[...], (views, largest) = NUMPY.max_pool(images, window)
         for cell, view in reversed(list(enumerate(views))):
-            winners[(view == largest).transpose(3, 0, 1, 2)] = cell
+            indices[(view == largest).transpose(3, 0, 1, 2)] = cell
 
     return kernel
 
 
 def max_pool_gradient(window):
-    def kernel(gradient, winners, arriving):
+    def kernel(gradient, indices, upstream):
         cells = window.size[0] * window.size[1]
-        saved = [winners.transpose(1, 2, 3, 0) == cell for cell in range(cells)], True
-        gradient[...] = NUMPY.max_pool_gradient(arriving, saved, gradient.shape, window)
+        saved = [indices.transpose(1, 2, 3, 0) == cell for cell in range(cells)], True
+        gradient[...] = NUMPY.max_pool_gradient(upstream, saved, gradient.shape, window)
 
     return kernel
 
@@ -63,8 +63,8 @@ def sum_pool(window):
 
 
 def sum_pool_gradient(window):
-    def kernel(gradient, arriving):
-        gradient[...] = NUMPY.sum_pool_gradient(arriving, gradient.shape, window)
+    def kernel(gradient, upstream):
+        gradient[...] = NUMPY.sum_pool_gradient(upstream, gradient.shape, window)
 
     return kernel
 
@@ -78,7 +78,7 @@ def update(rule, memories, settings_count):
 
 KERNELS = SimpleNamespace(
     TILE=16,
-    matmul=lambda: product(lambda left, right, rows, depth: left @ right),
+    matmul=lambda share: product(lambda left, right, rows, depth: left @ right),
     convolve=convolve,
     weight_gradient=weight_gradient,
     input_gradient=input_gradient,

@@ -268,10 +268,11 @@ def launch_model(kernel, blocks, threads, *arguments):
 
 
 def launch_simulated(kernel, blocks, threads, *arguments):
+    from numba import cuda
     from numba.cuda.cudadrv.devicearray import FakeCUDAArray
 
     views = [FakeCUDAArray(a) if isinstance(a, np.ndarray) else a for a in bare(arguments)]
-    queue(lambda: kernel[blocks, threads](*views))
+    queue(lambda: cuda.jit(kernel)[blocks, threads](*views))
 
 
 def engine(name, simulated=False):

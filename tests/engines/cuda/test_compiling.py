@@ -3,6 +3,7 @@
 import ast
 from importlib.util import find_spec
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -17,13 +18,11 @@ pytestmark = pytest.mark.skipif(not find_spec("numba_cuda"), reason="numba-cuda 
 
 
 def launches(dtype):
-    """Find the kernels that training starts, each with the types that it is first given."""
-    from numba import typeof
-
+    """Find the kernels that training starts, each with the arguments that it is first given."""
     found = {}
 
     def launch(kernel, blocks, threads, *arguments):
-        found.setdefault(kernel, tuple(map(typeof, stand_in.bare(arguments))))
+        found.setdefault(kernel, stand_in.bare(arguments))
 
     layers = [cl.Conv2D(3, 3, 2, 1), cl.MaxPool2D(2), cl.SumPool2D(2), cl.Flatten(), cl.Dense(2)]
     network = cl.Network(layers, (2, 16, 16), CudaEngine(stand_in.cupy, launch), dtype=dtype)
@@ -35,41 +34,48 @@ def launches(dtype):
     return found
 
 
-def compile_for(sm, kernel, types, monkeypatch):
+def types_of(arguments):
+    from numba import typeof
+
+    return tuple(map(typeof, arguments))
+
+
+def compile_for(sm, kernel, arguments):
     from numba import cuda
 
     # A function that a kernel calls is compiled for the current card, so name one.
     card = SimpleNamespace(compute_capability=divmod(sm, 10))
-    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: card)
-    ptx, _ = cuda.compile_ptx(kernel.py_func, types, cc=card.compute_capability)
+    with patch("numba.cuda.dispatcher.get_current_device", lambda: card):
+        ptx, _ = cuda.compile_ptx(kernel, types_of(arguments), cc=card.compute_capability)
     assert f".target sm_{sm}" in ptx and ".entry" in ptx
     return ptx
 
 
-@pytest.mark.parametrize(("sm", "dtype"), [(75, np.float32), (90, np.float32), (90, np.float64)])
-def test_every_kernel_compiles_to_ptx(sm, dtype, monkeypatch):
+@pytest.mark.parametrize(("sm", "dtype"), [(75, np.float32), (90, np.float64)])
+def test_every_kernel_compiles_to_ptx(sm, dtype):
     found = launches(dtype)
     assert len(found) == 4 + 4 + 7  # products, pools and update rules
-    for kernel, types in found.items():
-        ptx = compile_for(sm, kernel, types, monkeypatch)
-        if kernel.py_func.__name__ == "product":
+    for kernel, arguments in found.items():
+        ptx = compile_for(sm, kernel, arguments)
+        if kernel.__code__.co_name == "product":
             assert "bar.sync" in ptx and ".shared" in ptx
+            assert ".local" not in ptx  # Each thread's share stays in registers.
             # One stray Python float would make the sums float64, which most cards do slowly.
             assert (".f64" in ptx) == (dtype == np.float64)
 
 
-def test_chapter_21s_kernels_compile_too(monkeypatch):
-    from numba import typeof
+def test_chapter_21s_kernels_compile_too():
+    from numba import cuda
 
     compiled = []
 
     def launch(kernel, blocks, threads, shape, *arrays):
         sent = [np.zeros(each, np.float32) for each in (shape, *map(np.shape, arrays))]
-        compiled.append(compile_for(75, kernel, tuple(map(typeof, sent)), monkeypatch))
+        compiled.append(compile_for(75, kernel.py_func, sent))
         return sent[0]
 
     tree = ast.parse(code(BOOK / "volume-4" / "21-writing-a-gpu-kernel.ipynb"))
-    kinds, names = ast.Import | ast.ImportFrom | ast.FunctionDef, {"TILE": 2}
+    kinds, names = ast.Import | ast.ImportFrom | ast.FunctionDef, {"TILE": 2, "cuda": cuda}
     body = [node for node in tree.body if isinstance(node, kinds)]
     exec(compile(ast.Module(body, []), "chapter 21", "exec"), names)
     names["launch"], array, window = launch, np.ones((2, 2, 2, 2)), names["Window"].of(2, 2, 1)

@@ -67,10 +67,12 @@ def test_running_out_of_memory_brings_advice(install):
 
 @pytest.mark.parametrize("pointer", [0, 1234])
 def test_kernels_join_cupys_stream_and_never_wait(pointer):
-    cupy, cuda, kernel, array = MagicMock(), MagicMock(), MagicMock(), object()
+    cupy, cuda, kernel, array = (MagicMock() for _ in range(4))
     cupy.cuda.get_current_stream().ptr = pointer
     cuda.external_stream = lambda given: f"stream {given}"
-    device.Launcher(cupy, cuda)(kernel, (2,), (32,), array, 7)
+    launch = device.Launcher(cupy, cuda)
+    launch.compiled = lambda *_: kernel
+    launch(kernel, (2,), (32,), array, 7)
     kernel.__getitem__.assert_called_once_with(((2,), (32,), pointer and "stream 1234"))
     cuda.as_cuda_array.assert_called_once_with(array, sync=False)
     kernel[0].assert_called_once_with(cuda.as_cuda_array(), 7)
@@ -89,7 +91,9 @@ def test_the_real_numba_sets_up_its_launch_on_cupys_stream(monkeypatch):
     monkeypatch.setattr(cuda.api, "current_context", lambda: context)
     kernel = cuda.jit(lambda count: None)
     monkeypatch.setattr(kernel, "call", lambda _, launch: streams.append(int(launch.stream.handle)))
+    launch = device.Launcher(cupy, cuda)
+    launch.compiled = lambda *_: kernel
     for pointer in (0x1230, 0, 0x4560):
         cupy.cuda.get_current_stream().ptr = pointer
-        device.Launcher(cupy, cuda)(kernel, (2,), (32,), 7)
+        launch(kernel, (2,), (32,), 7)
     assert streams == [0x1230, 0, 0x4560]

@@ -1,11 +1,9 @@
 """Convolution as im2col's three products, with each entry fetched from where it already lies."""
 
-import functools
 from typing import Any
 
-from numba import cuda
-
 from cnnlib.arrays import Array
+from cnnlib.engines.cuda.kernels.compiling import family, on_device
 from cnnlib.engines.cuda.kernels.products import entry, tiled_product
 from cnnlib.shapes import Pair, Window
 
@@ -17,7 +15,7 @@ def splitter(lengths: Pair) -> Any:
     def split(index: int) -> tuple[int, int, int]:
         return index // (rows * columns), index // columns % rows, index % columns
 
-    return cuda.jit(split, device=True)
+    return on_device(split)
 
 
 def patch_reader(window: Window, places: Pair) -> Any:
@@ -25,7 +23,7 @@ def patch_reader(window: Window, places: Pair) -> Any:
     split_cell, split_patch = splitter(window.size), splitter(places)
     (down, across), (top, left) = window.stride, window.padding
 
-    def read(images: Array, cell: int, patch: int) -> Any:
+    def read(images: Array, _: int, cell: int, patch: int) -> Any:
         channel, i, j = split_cell(cell)
         example, row, column = split_patch(patch)
         y, x = row * down + i - top, column * across + j - left
@@ -33,44 +31,44 @@ def patch_reader(window: Window, places: Pair) -> Any:
             return images[example, channel, y, x]
         return images.dtype.type(0)
 
-    return cuda.jit(read, device=True)
+    return on_device(read)
 
 
 def channel_reader(lengths: Pair) -> Any:
     """Read a 4-D array as a matrix with a row for each index of its second axis."""
     split = splitter(lengths)
 
-    def read(array: Array, channel: int, index: int) -> Any:
+    def read(array: Array, _: int, channel: int, index: int) -> Any:
         first, row, column = split(index)
         return array[first, channel, row, column]
 
-    return cuda.jit(read, device=True)
+    return on_device(read)
 
 
-@functools.cache
-def convolve(window: Window, places: Pair) -> Any:
+@family
+def convolve(window: Window, places: Pair, share: Pair) -> Any:
     """Multiply the filters by the patch matrix."""
-    return tiled_product(entry, patch_reader(window, places))
+    return tiled_product(entry, patch_reader(window, places), share)
 
 
-@functools.cache
-def weight_gradient(window: Window, places: Pair) -> Any:
+@family
+def weight_gradient(window: Window, places: Pair, share: Pair) -> Any:
     """Multiply the outputs' gradient by the transpose of the patch matrix."""
     read_patches = patch_reader(window, places)
 
-    def read_transposed(images: Array, patch: int, cell: int) -> Any:
-        return read_patches(images, cell, patch)
+    def read_transposed(images: Array, _: int, patch: int, cell: int) -> Any:
+        return read_patches(images, 0, cell, patch)
 
-    return tiled_product(channel_reader(places), cuda.jit(read_transposed, device=True))
+    return tiled_product(channel_reader(places), on_device(read_transposed), share)
 
 
-@functools.cache
-def input_gradient(window: Window, lengths: Pair) -> Any:
+@family
+def input_gradient(window: Window, lengths: Pair, share: Pair) -> Any:
     """Let each pixel gather from the outputs that saw it, so that no two threads share a sum."""
     split_path, split_pixel = splitter(window.size), splitter(lengths)
     (down, across), (top, left) = window.stride, window.padding
 
-    def read_arriving(gradient: Array, path: int, pixel: int) -> Any:
+    def read_upstream(gradient: Array, _: int, path: int, pixel: int) -> Any:
         filter_, i, j = split_path(path)
         example, y, x = split_pixel(pixel)
         # The window that puts its cell (i, j) on this pixel, if any window stops there.
@@ -81,4 +79,4 @@ def input_gradient(window: Window, lengths: Pair) -> Any:
             return gradient[example, filter_, row, column]
         return gradient.dtype.type(0)
 
-    return tiled_product(channel_reader(window.size), cuda.jit(read_arriving, device=True))
+    return tiled_product(channel_reader(window.size), on_device(read_upstream), share)

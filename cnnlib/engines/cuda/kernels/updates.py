@@ -1,6 +1,5 @@
 """An update rule as one kernel, where its array operations would each be a launch."""
 
-import functools
 import math
 from collections.abc import Callable
 from types import FunctionType
@@ -9,21 +8,22 @@ from typing import Any
 from numba import cuda
 
 from cnnlib.arrays import Array
+from cnnlib.engines.cuda.kernels.compiling import family, on_device
 
 
 def tuple_reader(count: int) -> Any:
     """Make a function that returns an array's first `count` numbers as a tuple."""
     if count == 1:
-        return cuda.jit(lambda array: (array[0],), device=True)
+        return on_device(lambda array: (array[0],))
     before = tuple_reader(count - 1)
-    return cuda.jit(lambda array: (*before(array), array[count - 1]), device=True)
+    return on_device(lambda array: (*before(array), array[count - 1]))
 
 
-@functools.cache
+@family
 def update(rule: Callable[..., object], memories: int, settings_count: int) -> Any:
     """Apply one of `cnnlib.update_rules`, as it is written, with a thread for each number."""
     # A kernel cannot call np.sqrt on one number, so there the rule's `np` means `math`.
-    compiled = cuda.jit(FunctionType(rule.__code__, rule.__globals__ | {"np": math}), device=True)
+    compiled = on_device(FunctionType(rule.__code__, {"np": math, "__name__": __name__}))
     read = tuple_reader(settings_count)
 
     def none(value: Array, _: Array, __: Array, gradient: Array, settings: Array) -> None:
@@ -43,4 +43,4 @@ def update(rule: Callable[..., object], memories: int, settings_count: int) -> A
                 value[i], gradient[i], first[i], second[i], *read(settings)
             )
 
-    return cuda.jit((none, one, two)[memories])
+    return (none, one, two)[memories]
