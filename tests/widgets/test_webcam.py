@@ -95,7 +95,8 @@ class Page:
 @pytest.mark.parametrize(
     "name",
     ["", "  ", "..", "../up", "a/b", "a\\b", "C:", "<b>", "what?", "a\0", "\ud800", ".hidden"]
-    + ["end.", "CON", "nul.txt", "com1", "LPT²", "Thumbs.db", "x" * 41, "None of  these"],
+    + ["end.", "CON", "nul.txt", "com1", "LPT²", "Thumbs.db", "x" * 41, "None of  these"]
+    + ["test", "Train", "val 2"],
     ids=ascii,
 )
 def test_names_that_are_unsafe_as_folders_are_refused(name):
@@ -104,7 +105,8 @@ def test_names_that_are_unsafe_as_folders_are_refused(name):
 
 
 def test_names_survive_the_trip_through_a_folder():
-    names = ["Tom & Jerry's", "train", "test", "苹果", "🍎" * 40, "-rf", "console", "café", "1.5 l"]
+    names = ["Tom & Jerry's", "toy train", "苹果", "🍎" * 40, "-rf", "console", "café", "1.5 l"]
+    names += ["mask", "no mask"]
     page = Page()
     for name in names:
         page.ask("add_class", name=f" {unicodedata.normalize('NFD', name)}\t")
@@ -256,6 +258,22 @@ def test_thousands_of_photos_open_with_only_the_thumbnails_read(monkeypatch):
     page.take("ball", BALL)
     assert BALL in trained_on("photos")["ball"]
     assert page.state["classes"][0]["last"][1:] == before[:-1]
+
+
+def test_training_never_passes_over_a_class_that_is_shown():
+    page = Page()
+    for name in "ball", "mask", "picture":
+        page.take(name, *[BALL] * 5)
+    assert Page().counts == {"ball": 5, "mask": 5, "picture": 5}
+    page.refuses("photos of mask for a split or for masks", "train", pretrained=None)
+
+
+def test_a_data_set_without_class_folders_is_not_recorded_into():
+    FOLDER.mkdir()
+    for name in "cat.0", "cat.1", "dog.0", "dog.1":
+        (FOLDER / f"{name}.jpg").write_bytes(BALL)
+    with pytest.raises(cl.DataError, match="needs a folder for each class"):
+        webcam()
 
 
 def test_bad_pictures_and_too_few_are_refused_and_lose_nothing():

@@ -17,6 +17,7 @@ from PIL import Image
 
 from cnnlib.arrays import DataError
 from cnnlib.data.folders import is_shown, list_folder, list_pictures
+from cnnlib.data.folders.names import is_general, split_of
 from cnnlib.data.images import read_picture
 from cnnlib.text import quiet, simplified, tidy
 
@@ -38,6 +39,8 @@ def class_name(text: str) -> str:
         raise DataError(f"{name!r} will name a folder, and so cannot begin or end with a dot.")
     if not is_shown(name) or DEVICES.fullmatch(simplified(name)):
         raise DataError(f"Some computers keep the name {name!r} for themselves. Choose another.")
+    if split_of(name) and is_general(name):
+        raise DataError(f"A folder called {name!r} is taken for a split. Add a word to the name.")
     if simplified(name) == "none of these":
         raise DataError('"None of these" needs no class. For an empty scene, try "nothing".')
     return name
@@ -85,8 +88,8 @@ class Album:
         self.undone: list[Change] = []
         self._named: set[str] = set()  # A class has no folder until it has a photo.
         self.read()
-        if listed and len(listed) != sum(map(len, self.photos.values())):
-            raise DataError(f"The webcam needs a folder for each class, directly in {self.root}.")
+        if listed and {*map(simplified, listed.class_names)} - {*map(simplified, self.photos)}:
+            raise DataError(f"The webcam needs a folder for each class, and {path} has none.")
 
     def read(self) -> None:
         """List the folder again, since others may change it too. No photo is opened."""

@@ -13,7 +13,8 @@ from tempfile import TemporaryDirectory
 
 from cnnlib.apps.classifier import Classifier, load
 from cnnlib.arrays import DataError
-from cnnlib.text import listed
+from cnnlib.data.folders import list_folder
+from cnnlib.text import listed, quiet
 from cnnlib.widgets.webcam.album import Album
 
 FEWEST_PHOTOS = 5
@@ -30,6 +31,12 @@ class Lesson:
             raise DataError("Add at least two classes to tell apart.")
         if few := [name for name, files in album.photos.items() if len(files) < FEWEST_PHOTOS]:
             raise DataError(f"Each class needs {FEWEST_PHOTOS} photos. Add to {listed(few)}.")
+        used = set(list_folder(album.root, say=quiet).paths)
+        if unused := [name for name, files in album.photos.items() if not used.issuperset(files)]:
+            raise DataError(
+                f"Training would take photos of {listed(unused)} for a split or for masks, and "
+                f"leave them out. Rename their folders in {album.root}."
+            )
         self.last_remark, self._stopped = "", False
         self._scratch = TemporaryDirectory(prefix="cnnlib-", ignore_cleanup_errors=True)
         self._file = Path(self._scratch.name, "model")
