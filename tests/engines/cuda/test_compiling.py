@@ -1,6 +1,8 @@
 """Every kernel compiles, with no driver, for a T4 (sm_75) and an H100 (sm_90)."""
 
 import ast
+import subprocess
+import sys
 from importlib.util import find_spec
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -10,7 +12,7 @@ import pytest
 
 import cnnlib as cl
 from booktools.drift import code
-from booktools.notebooks import BOOK
+from booktools.notebooks import BOOK, ROOT
 from cnnlib.engines.cuda import CudaEngine
 from tests.engines.cuda import stand_in
 
@@ -62,6 +64,24 @@ def test_every_kernel_compiles_to_ptx(sm, dtype):
             assert ".local" not in ptx  # Each thread's share stays in registers.
             # One stray Python float would make the sums float64, which most cards do slowly.
             assert (".f64" in ptx) == (dtype == np.float64)
+
+
+def print_cache_keys():
+    """Numba files a kernel by its name, and by the pickle of what it closes over."""
+    from numba.cuda.serialize import dumps
+
+    from cnnlib.engines.cuda.kernels.compiling import compiled
+
+    for kernel in launches(np.float32):
+        closure = dumps(tuple(cell.cell_contents for cell in kernel.__closure__))
+        print(compiled(kernel, ()).py_func.__qualname__, closure.hex())
+
+
+def test_each_kernel_has_its_own_place_in_the_cache_in_every_process():
+    command = [sys.executable, "-c", f"import {__name__} as test; test.print_cache_keys()"]
+    first, second = (subprocess.check_output(command, cwd=ROOT, text=True) for _ in range(2))
+    assert first == second
+    assert len({line.split()[0] for line in first.splitlines()}) == 15
 
 
 def test_chapter_21s_kernels_compile_too():
