@@ -38,15 +38,20 @@ class Evaluation:
 
     @classmethod
     def of(
-        cls, class_names: Sequence[str], truths: Sequence[str], guesses: Array, refused: Array
+        cls,
+        class_names: Sequence[str],
+        truths: Sequence[str],
+        guesses: Sequence[str],
+        refused: Array,
     ) -> Self:
-        """Compare guesses, which are positions in `class_names`, with the true classes' names."""
+        """Compare each example's guess with its true class, by name."""
         given, which = np.unique(np.asarray(truths, object), return_inverse=True)
         positions = {simplified(name): position for position, name in enumerate(class_names)}
         positions |= {name: position for position, name in enumerate(class_names)}
         matched = [positions.get(name, positions.get(simplified(name), -1)) for name in given]
         labels = np.array(matched)[which]
-        known, right = labels >= 0, guesses == labels
+        guessed = np.array([positions.get(name, -1) for name in guesses])
+        known, right = labels >= 0, guessed == labels
         if not known.any():
             raise DataError(
                 f"The model's classes are {listed(class_names)}, but the examples' are "
@@ -56,7 +61,7 @@ class Evaluation:
             name: ClassScore(
                 int((labels == label).sum()),
                 _share(right[labels == label]),
-                _share(right[known & (guesses == label)]),
+                _share(right[known & (guessed == label)]),
                 _share(refused[labels == label]),
             )
             for label, name in enumerate(class_names)

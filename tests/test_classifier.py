@@ -147,3 +147,54 @@ def test_a_threshold_of_any_type_of_number_is_saved_and_loaded(tmp_path, thresho
     novelty = cl.Novelty(np.eye(3), threshold)
     cl.Classifier(colour_reader().network, "abc", novelty=novelty).save(tmp_path / "model")
     assert cl.load(tmp_path / "model").novelty.threshold == threshold
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.int64, np.float32])
+@pytest.mark.parametrize("method", ["classify", "probabilities", "judge", "features"])
+def test_pixels_up_to_255_are_refused(kind, method):
+    digits, test = cl.load("digits"), cl.data.mnist()[1][:4]
+    pixels = np.rint(255 * test.inputs).astype(kind)
+    for model in digits, cl.Classifier(digits.network, digits.class_names):
+        for inputs in pixels, pixels[:1].tolist(), cl.data.Dataset(pixels, test.labels):
+            with pytest.raises(cl.DataError, match="Divide them by 255"):
+                getattr(model, method)(inputs)
+
+
+@pytest.mark.parametrize("shape", [(784,), (1, 28, 28)])
+@pytest.mark.parametrize("white", [1, 16, 255])
+def test_a_network_takes_the_scale_that_it_learned_from(shape, white):
+    digits = cl.data.mnist()[0][:1100]
+    inputs = digits.inputs.reshape(-1, *shape)
+    network = cl.Network([cl.Flatten(), cl.Dense(32), cl.ReLU(), cl.Dense(10)], shape)
+    trainer = cl.Trainer(network, cl.SoftmaxCrossEntropy(), cl.Adam(0.003))
+    trainer.fit(cl.data.Dataset(white * inputs[100:], digits.labels[100:]), 10, progress=False)
+    model = cl.Classifier(network, "0123456789")
+    assert np.mean(model.probabilities(white * inputs[:100]).argmax(1) == digits.labels[:100]) > 0.5
+    if white == 1:
+        with pytest.raises(cl.DataError, match="255"):
+            model.classify(255 * inputs[:100])
+
+
+def test_a_tables_large_values_are_no_pixels():
+    model = cl.Classifier(cl.Network([cl.Dense(3)], (4,)), "abc")
+    assert len(model.classify([[200, 255, 90, 130]])) == 1
+
+
+def test_a_network_of_values_is_no_classifier(tmp_path):
+    for layers, shape in ([cl.Dense(1)], (4,)), ([cl.Conv2D(2, 3)], (1, 5, 5)):
+        cl.write_model(tmp_path / "model", cl.Network(layers, shape))
+        with pytest.raises(cl.ModelFileError, match="regression"):
+            cl.load(tmp_path / "model")
+    cl.write_model(tmp_path / "model", cl.Network([cl.Dense(2)], (4,)))
+    assert cl.load(tmp_path / "model").class_names == ["0", "1"]
+
+
+class OwnSoftmax(cl.Softmax):
+    pass
+
+
+@pytest.mark.parametrize("last", [cl.Softmax, OwnSoftmax, lambda: cl.Sequential([cl.Softmax()])])
+def test_a_last_softmax_is_applied_once(last):
+    network, inputs = cl.Network([cl.Dense(3), last()], (2,)), [[3.0, -2.0]]
+    expected = cl.softmax(network.predict(inputs, stop=-1))
+    assert cl.Classifier(network, "abc").probabilities(inputs) == pytest.approx(expected)

@@ -72,9 +72,10 @@ def test_one_bad_file_is_named_and_the_rest_are_answered(run, tmp_path):
     Image.new("L", (50, 50), "white").save("blank.png")
     status, output, remarks = run("predict", "digits", "é0.JPG", "gone.png", "blank.png", "é2.JPG")
     assert status == 1
-    assert [line[:9] for line in output.splitlines()] == ["é0.JPG: 7", "é2.JPG: 1"]
-    gone, blank = remarks.splitlines()
-    assert "gone.png" in gone and "blank.png" in blank
+    assert [line[:9] for line in output.splitlines()] == ["é0.JPG: 7", "blank.png", "é2.JPG: 1"]
+    assert "blank.png: none of these" in output
+    [gone] = remarks.splitlines()
+    assert "gone.png" in gone
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,11 @@
 """A finished model: a network, its classes, and the way from a user's file to its inputs."""
 
+import math
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,15 +13,18 @@ from numpy.typing import ArrayLike
 from cnnlib.apps.batches import read_files
 from cnnlib.apps.classifier_file import export, pack, unpack
 from cnnlib.apps.cost import multiply_adds, quickest_engine
+from cnnlib.apps.numbers import Number, are_all_digits, pass_gate
+from cnnlib.apps.pixel_scale import check_scale
 from cnnlib.apps.sources import read_source
 from cnnlib.arrays import Array, DataError
-from cnnlib.data import Dataset
+from cnnlib.data import Dataset, Handwriting
 from cnnlib.data.images import Source
 from cnnlib.data.preprocessing import Preprocessing
 from cnnlib.data.shipped import FILES
 from cnnlib.engines import Engine
 from cnnlib.evaluation import Evaluation
 from cnnlib.layers.activations import softmax
+from cnnlib.layers.dense import Dense
 from cnnlib.model_file import ModelFileError, read_model, write_model
 from cnnlib.model_file.errors import FilePath
 from cnnlib.network import Network
@@ -31,7 +37,11 @@ SHIPPED = {"digits": FILES / "digits.safetensors"}
 
 @dataclass(frozen=True)
 class Prediction:
-    """One answer. `label` is None for "none of these"; `confidence` is that of the best `guess`."""
+    """One answer. `label` is None for "none of these"; `confidence` is that of the best `guess`.
+
+    The `probabilities` of a number of several digits hold that number alone. A picture with no
+    writing has none, and its `guess` is "".
+    """
 
     label: str | None
     confidence: float
@@ -71,20 +81,26 @@ class Classifier:
                 f"network takes {network.input_shape}."
             )
         last = network.layers[-1]
-        if novelty is not None and (last.kind, last.input_shape) != (
-            "Dense",
-            novelty.remembered.shape[1:],
+        if novelty is not None and not (
+            isinstance(last, Dense) and last.input_shape == novelty.remembered.shape[1:]
         ):
             raise ShapeError('"None of these" needs the features that a last Dense layer takes.')
 
+    @property
+    def reads_numbers(self) -> bool:
+        """Whether this is a model of handwritten digits, for which a picture may hold several."""
+        return type(self.preprocessing) is Handwriting and are_all_digits(self.class_names)
+
     def features(self, inputs: ArrayLike | Dataset) -> Array:
         """Return what the last layer sees of a batch of finished inputs."""
+        check_scale(inputs, self.network, self.preprocessing)
         return self.network.predict(inputs, stop=-1)
 
     def probabilities(self, inputs: ArrayLike | Dataset) -> Array:
         """Return each class's probability, for a batch of finished inputs."""
+        check_scale(inputs, self.network, self.preprocessing)
         outputs = self.network.predict(inputs)
-        return outputs if self.network.layers[-1].kind == "Softmax" else softmax(outputs)
+        return outputs if self.network.ends_in_softmax else softmax(outputs)
 
     def judge_features(self, features: Array) -> tuple[Array, Array]:
         """Finish from `features`: return the probabilities, and which are "none of these"."""
@@ -117,9 +133,10 @@ class Classifier:
     ) -> list[Prediction]:
         """Answer for each picture, each picture in a folder, or each row of a table.
 
-        What cannot be read raises `DataError` or `OSError`. Given `on_error`, such as `print`,
-        that gets a line about it instead, and the rest are still done. `encoding` names a
-        table's code page, where that cannot be told.
+        A model of handwritten digits reads a number of up to six, and answers "none of these" to
+        any other picture. What cannot be read raises `DataError` or `OSError`. Given `on_error`,
+        such as `print`, that gets a line about it instead, and the rest are still done.
+        `encoding` names a table's code page, where that cannot be told.
         """
         return list(self.predict_each(files, on_error, encoding=encoding))
 
@@ -127,10 +144,10 @@ class Classifier:
         self, files: Sequence[Source], on_error: Say | None = None, *, encoding: str | None = None
     ) -> Iterator[Prediction]:
         """Yield the answers of `predict` as they come."""
-        count, batches = read_files(files, self.preprocessing, on_error, encoding)
+        count, batches = read_files(files, self._reader, on_error, encoding)
         self._suit_engine(count)
         for batch in batches:
-            for answer, file, row in zip(self.classify(batch.inputs), batch.files, batch.rows):
+            for answer, file, row in zip(self._answer(batch.inputs), batch.files, batch.rows):
                 yield replace(answer, file=file, row=row)
 
     def evaluate(
@@ -146,18 +163,20 @@ class Classifier:
         Classes are matched by name. What cannot be read is named to `on_error`, and left out.
         """
         count, parts = read_source(
-            source, self.preprocessing, self.class_names, label, on_error, encoding
+            source, self._reader, self.class_names, label, on_error, encoding
         )
         self._suit_engine(count)
-        truths, guesses, refusals = list[str](), [], []
+        truths, guesses, refused = list[str](), list[str](), list[bool]()
         for inputs, names in parts:
-            probabilities, refused = self.judge(inputs)
+            answers = self._answer(inputs)
             truths += names
-            guesses.append(probabilities.argmax(axis=1))
-            refusals.append(refused)
+            guesses += [answer.guess for answer in answers]
+            refused += [answer.label is None for answer in answers]
         if not truths:
             raise DataError(f"Nothing in {source} could be read.")
-        return Evaluation.of(self.class_names, truths, np.hstack(guesses), np.hstack(refusals))
+        numbers = {name for name in truths if self.reads_numbers and re.fullmatch(r"\d\d+", name)}
+        classes = self.class_names + sorted(numbers, key=int)
+        return Evaluation.of(classes, truths, guesses, np.array(refused))
 
     def save(self, path: FilePath) -> None:
         """Write the whole model as one file. If that fails, a file already there is left whole."""
@@ -171,10 +190,34 @@ class Classifier:
         weights = f"{self.network.parameter_count:,} parameters"
         return f"Classifier({listed(self.class_names)}; {weights}; {self.preprocessing})"
 
+    @property
+    def _reader(self) -> Preprocessing | None:
+        return Number() if self.reads_numbers else self.preprocessing
+
+    def _answer(self, inputs: Array | Dataset) -> list[Prediction]:
+        """Answer for what `_reader` made: an input for each example, or a row of them."""
+        if isinstance(inputs, Dataset) or inputs.shape[1:] == self.network.input_shape:
+            return self.classify(inputs)
+        written = inputs.any(axis=(2, 3, 4))
+        marks = inputs[written]
+        judged = zip(self.classify(marks), pass_gate(marks)) if len(marks) else ()
+        each = (answer if passed else replace(answer, label=None) for answer, passed in judged)
+        return [_as_number(list(islice(each, count))) for count in written.sum(axis=1)]
+
     def _suit_engine(self, examples: int) -> None:
         work = examples * multiply_adds(self.network)
         if self.chooses_engine and (engine := quickest_engine(work)) != "numpy":
             self.network, self.chooses_engine = self.network.copy(engine), False
+
+
+def _as_number(parts: list[Prediction]) -> Prediction:
+    """Join the answers for a picture's marks. It is a number only if each of them is a digit."""
+    if len(parts) < 2:
+        return parts[0] if parts else Prediction(None, 0.0, "", {})
+    guess = "".join(part.guess for part in parts)
+    confidence = math.prod(part.confidence for part in parts)
+    label = guess if all(part.label for part in parts) else None
+    return Prediction(label, confidence, guess, {guess: confidence})
 
 
 def load(model: FilePath, engine: str | Engine | None = None) -> Classifier:
@@ -186,6 +229,12 @@ def load(model: FilePath, engine: str | Engine | None = None) -> Classifier:
         model = SHIPPED.get(model.lower(), model)
     network, details, arrays = read_model(model, engine or "numpy")
     try:
+        shape = network.output_shape
+        if "class_names" not in details and (shape == (1,) or len(shape) > 1):
+            raise ValueError(
+                f"It names no classes, and its output is shaped {shape}: values, as in regression, "
+                "and not scores to choose among. Use read_model(path).network.predict."
+            )
         classifier = Classifier(network, *unpack(details, arrays, network.output_shape[0]))
     except ValueError as error:
         raise ModelFileError(f"Cannot load {model} as a classifier. {error}") from None

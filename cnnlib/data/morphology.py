@@ -51,6 +51,11 @@ def middle(height: int, width: int) -> Array:
     return np.outer(down, across).astype(np.float32)
 
 
+def rim(image: Array) -> Array:
+    """List the pixels along the four edges."""
+    return np.concatenate([image[..., 0, :], image[..., -1, :], image[..., 0], image[..., -1]], -1)
+
+
 def crop(image: Array) -> Array:
     """Cut a (height, width) image down to the box around all that is not 0."""
     rows, columns = np.nonzero(image)

@@ -1,6 +1,6 @@
-"""Synthetic photos of a digit on paper, with the troubles that real ones have."""
+"""Synthetic photos of handwriting on paper, with the troubles that real ones have."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -22,6 +22,7 @@ TROUBLES = (
     "tiny",
     "tight",
     "broken",
+    "desk",
 )
 INKS = [(0.8, 0.1, 0.1), (0.95, 0.85, 0.15), (0.1, 0.2, 0.7), (0.1, 0.55, 0.25), (0.95, 0.5, 0.1)]
 PAPERS = [(1.0, 1.0, 1.0), (0.95, 0.92, 0.82), (0.85, 0.9, 0.97)]
@@ -37,7 +38,7 @@ def enlarge(digit: Array, size: int) -> Array:
     smooth = np.asarray(Image.fromarray(digit).resize((width, height), Image.Resampling.BICUBIC))
     if scale <= 2:
         return crop(smooth.clip(0, 1))
-    return crop(np.clip((smooth - 0.4) * scale / 2 + 0.5, 0, 1))
+    return crop(np.clip((smooth - 0.4) * max(scale, 2.5) / 2 + 0.5, 0, 1))
 
 
 def retrace(digit: Array) -> Array:
@@ -60,10 +61,22 @@ def retrace(digit: Array) -> Array:
     return spread(ink, 1).astype(np.float32)
 
 
+def side_by_side(digits: Sequence[Array], gap: int) -> Array:
+    """Write light-on-dark digits in a line, `gap` pixels apart. Under 0, they run together."""
+    digits = [crop(digit) for digit in digits]
+    height = max(len(digit) for digit in digits)
+    line, left = np.zeros((height, sum(d.shape[1] + abs(gap) for d in digits)), np.float32), 0
+    for digit in digits:
+        place = line[(height - len(digit)) // 2 :, left:][: len(digit), : digit.shape[1]]
+        np.maximum(place, digit, out=place)
+        left += max(digit.shape[1] + gap, 0)
+    return crop(line)
+
+
 def stage(
     digit: Array, troubles: Collection[str], rng: np.random.Generator, size: int = 320
 ) -> Array:
-    """Make a (3, 3/4 × size, size) photo of a light-on-dark digit, with some of the `TROUBLES`.
+    """Make a (3, 3/4 × size, size) photo of light-on-dark writing, with some of the `TROUBLES`.
 
     With none, it is dark ink in the middle of even paper. A "tight" photo is the digit's own shape.
     """
@@ -93,6 +106,8 @@ def stage(
             beyond = _distance(ink.shape, angle)
             clear = beyond.max(where=writing, initial=0) + 0.05 * size
             photo = np.where(beyond > max(clear, rng.uniform(0.4, 0.9) * beyond.max()), wood, photo)
+    if "desk" in troubles and "tight" not in troubles:
+        photo = _on_desk(photo, rng)
     photo = blur(photo) / 2 + photo / 2
     photo *= _light(ink.shape, troubles, rng)
     photo += rng.normal(0, 0.04 if "noise" in troubles else 0.004, ink.shape)
@@ -103,7 +118,8 @@ def _place(digit: Array, troubles: Collection[str], rng: np.random.Generator, si
     """Return the ink of the whole photo."""
     shape = np.array([size * 3 // 4, size])
     share = rng.uniform(0.07, 0.12) if "tiny" in troubles else rng.uniform(0.3, 0.7)
-    ink = enlarge(digit, round(share * shape[0]))
+    height, width = crop(digit).shape
+    ink = enlarge(digit, round(min(share * shape[0] * max(width / height, 1), 0.8 * size)))
     if "broken" in troubles:
         along = _distance(ink.shape, rng.uniform(0.6, 1.0)) / max(ink.shape)
         ink = ink * ((3 * along + rng.random()) % 1 > 0.15)
@@ -113,6 +129,25 @@ def _place(digit: Array, troubles: Collection[str], rng: np.random.Generator, si
     room = shape - ink.shape
     before = (room * (rng.uniform(0.05, 0.95, 2) if "off centre" in troubles else 0.5)).astype(int)
     return np.pad(ink, np.stack([before, room - before], axis=1))
+
+
+def _on_desk(photo: Array, rng: np.random.Generator) -> Array:
+    """Step back from the paper, which lies askew on a desk of any dark color and grain."""
+    from PIL import Image
+
+    size = photo.shape[:0:-1]
+    scale, degrees, shift = rng.uniform(0.55, 0.8), rng.normal(0, 6), rng.uniform(0.25, 0.75, 2)
+    small = round(scale * size[0]), round(scale * size[1])
+
+    def laid(channel: Array) -> Array:
+        view = Image.new("F", size)
+        corner = (shift * np.subtract(size, small)).astype(int).tolist()
+        view.paste(Image.fromarray(channel.astype(np.float32)).resize(small), tuple(corner))
+        return np.asarray(view.rotate(degrees, Image.Resampling.BILINEAR))
+
+    grain = Image.fromarray(rng.random(rng.choice([4, 20, 80], 2), np.float32)).resize(size)
+    desk = rng.uniform(0.05, 0.55, (3, 1, 1)) * (0.8 + 0.4 * np.asarray(grain))
+    return np.asarray([laid(each) for each in photo] + desk * (1 - laid(np.ones(size[::-1]))))
 
 
 def _distance(shape: tuple[int, ...], angle: float) -> Array:

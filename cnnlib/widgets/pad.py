@@ -9,26 +9,26 @@ from cnnlib.data.handwriting import Handwriting
 from cnnlib.data.images import MOST_PIXELS
 from cnnlib.network import Network
 from cnnlib.shapes import ShapeError
-from cnnlib.widgets import describe
 from cnnlib.widgets.explorer import Explorer
 from cnnlib.widgets.finished import Model, as_classifier, takes
+from cnnlib.widgets.shipped import describe_reader
 
 
 class DrawingPad(Explorer):
     """The widget that `drawing_pad` makes."""
 
-    module, title = "drawing_pad", "Write a digit"
+    module, title = "drawing_pad", "Write a number"
 
     _seen = traitlets.Any(None).tag(sync=True)
 
     @property
     def seen(self) -> Array | None:
-        """The input that the network is being given, shaped (1, 28, 28), or None if blank."""
-        return None if self._seen is None else np.array([self._seen], np.float32)
+        """What the network is being given, shaped (digits, 28, 28), or None if nothing."""
+        return None if self._seen is None else np.array(self._seen, np.float32)
 
 
 def drawing_pad(model: Model | Network = "digits", *, example: bool = False) -> DrawingPad:
-    """Draw a digit or open a picture of one, and see the network's input and its probabilities.
+    """Write a number or open a picture of one, and see the network's input and its probabilities.
 
     `model` is "digits", a model file, a `Classifier`, or a `Network` that gives ten scores for a
     (1, 28, 28) input. It is copied as it is now. With `example`, the pad starts with a digit on it.
@@ -52,4 +52,4 @@ def drawing_pad(model: Model | Network = "digits", *, example: bool = False) -> 
             f"The drawing pad needs a model of handwriting, shaped {shape}, such as one from "
             f"`cnnlib train mnist`. This one takes {takes(model)}."
         )
-    return DrawingPad(given | describe.classifier(model))
+    return DrawingPad(given | describe_reader(model))

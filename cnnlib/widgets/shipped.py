@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from cnnlib import data, models
-from cnnlib.apps import classifier
+from cnnlib.apps import classifier, numbers
 from cnnlib.network import Network
 from cnnlib.widgets import describe
+from cnnlib.widgets.networks import describe_layers
 
 FOLDER = Path(__file__).parent / "files"
 
@@ -49,10 +50,19 @@ def photo() -> dict[str, Any]:
     return describe.photo(data.grey(data.photo()))
 
 
+def describe_reader(model: classifier.Classifier) -> dict[str, Any]:
+    """Describe a model of handwriting and, if it is one of digits, the gate."""
+    if not numbers.are_all_digits(model.class_names):
+        return describe.classifier(model)
+    limits = {"most_doubt": numbers.MOST_DOUBT, "most_digits": numbers.MOST_DIGITS}
+    gate = {"layers": describe_layers(numbers.gate().layers), **limits}
+    return describe.classifier(model) | {"gate": gate}
+
+
 @cache
 def digits() -> dict[str, Any]:
     """Describe the shipped model of handwriting."""
-    return describe.classifier(classifier.load("digits"))
+    return describe_reader(classifier.load("digits"))
 
 
 FILES: dict[str, Callable[[], dict[str, Any]]] = {

@@ -11,6 +11,7 @@ from cnnlib.data.handwriting import BlankError, Handwriting, center, fit_box, th
 from cnnlib.data.handwriting.sketches import sketch
 from cnnlib.data.morphology import blur
 from cnnlib.data.synthetic import TROUBLES, enlarge, retrace, stage
+from tests.handwritten import FAULTS
 
 prepare = Handwriting().prepare
 
@@ -44,7 +45,7 @@ def as_file(pixels, kind="PNG"):
 def test_the_digit_is_found_despite(trouble, digits):
     rng = np.random.default_rng(0)
     for digit in [digits[0], retrace(digits[1]), sketch(7, rng, 120, pen=0.05)]:
-        photo = stage(digit, [trouble], rng, 400 if trouble == "tiny" else 200)
+        photo = stage(digit, [trouble], rng, 400 if trouble in ("tiny", "desk") else 200)
         assert likeness(prepare(photo), digit) > 0.88
 
 
@@ -109,6 +110,12 @@ def test_a_blank_picture_is_refused(kind):
 def test_a_wholly_transparent_picture_is_refused():
     with pytest.raises(BlankError, match="No writing"):
         Handwriting().read(as_file(np.zeros((50, 50, 4))))
+
+
+def test_several_characters_make_no_single_input():
+    with pytest.raises(DataError, match="several characters"):
+        Handwriting().read(FAULTS / "42.png")
+    assert Handwriting().characters(FAULTS / "2027.png").shape == (4, 1, 28, 28)
 
 
 def test_wrong_arrays_are_explained():

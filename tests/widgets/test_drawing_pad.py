@@ -14,6 +14,7 @@ from cnnlib import widgets
 from cnnlib.data.handwriting.sketches import sketch
 from cnnlib.data.preprocessing import Photo
 from cnnlib.data.synthetic import stage
+from tests.handwritten import FAULTS, as_file, on_white, written
 from tests.widgets.driver import OVERHANG, PHONE
 from tests.widgets.pad import SEVEN, Pad, encoded, own_reader
 
@@ -63,7 +64,7 @@ def test_it_answers_during_a_stroke_and_says_when_it_is_blank(pad):
     assert not pad.seen().any() and pad.text("verdict") == "The pad is blank"
     assert "%" not in pad.look()
     pad.draw([(0.2, 0.5), (0.8, 0.5)])
-    assert pad.text("verdict") == "No digit yet"
+    assert pad.text("verdict") == "None of these"
 
 
 def test_the_keyboard_reaches_an_example_of_each_digit(pad, digits):
@@ -113,6 +114,30 @@ def test_uploads_are_upright_and_laid_over_white(pad, digits):
     pad.check(digits, content, within=0.01)
 
 
+def test_the_pad_answers_as_predict_does(pad, digits):
+    files = [path.read_bytes() for path in FAULTS.iterdir() if path.suffix != ".heic"]
+    files += [as_file(on_white(written(text))).getvalue() for text in ["905183", "4K", "2.5"]]
+    for content in files:
+        [answer] = digits.predict(io.BytesIO(content))
+        pad.upload("mine", content)
+        if answer.label is None:
+            assert pad.text("verdict") in ("None of these", "No digit found")
+        else:
+            label, percent = pad.text("verdict").removesuffix("%").split()
+            assert label == answer.label
+            assert float(percent) == pytest.approx(100 * answer.confidence, abs=1)
+    pad.upload("long", as_file(on_white(written("5550123"))).getvalue())
+    assert pad.text("verdict") == "7 digits: at most 6 are read"
+
+
+def test_a_drawn_number_is_read_and_a_drawn_letter_is_not(pad):
+    pad.draw([(0.15, 0.25), (0.13, 0.8)], *SEVEN)
+    assert pad.text("answer") == "17" and pad.seen().shape == (1, 28, 56)
+    pad.press("Clear")
+    pad.draw([(0.3, 0.2), (0.7, 0.8)], [(0.7, 0.2), (0.3, 0.8)])
+    assert pad.text("verdict") == "None of these"
+
+
 def test_a_twelve_megapixel_photo(pad, digits):
     turned = Image.Exif()
     turned[0x0112] = 8
@@ -151,7 +176,7 @@ def test_a_file_that_will_not_do_gets_a_message(pad, tmp_path):
 def test_the_readers_own_model_in_each_form(alone, tmp_path):
     model = own_reader(["</script><b>", "' onclick='x\"&amp;<img src=x>", "__proto__"])
     model.save(tmp_path / "mine")
-    network = cl.Network([cl.Flatten(), cl.Dense(10), cl.Softmax()], (1, 28, 28))
+    network = cl.Network([cl.Flatten(), cl.Sequential([cl.Dense(10), cl.Softmax()])], (1, 28, 28))
     bare = cl.Classifier(network, list("0123456789"), model.preprocessing)
     pages = alone(*map(widgets.drawing_pad, [model, tmp_path / "mine", network]))
     content = encoded(photo_of(9), "PNG")

@@ -1,7 +1,7 @@
-"""From a photo or scan of one digit to what MNIST's digits look like.
+"""From a photo or scan of handwriting to what MNIST's digits look like.
 
-`ruling` and `pieces` tell the digit from the other marks. `sketches` and `hands` make more digits
-to learn from.
+`sheet`, `ruling` and `pieces` tell the writing from all else, and `spacing` parts its characters.
+`sketches` and `hands` make more digits to learn from.
 """
 
 from typing import Any
@@ -11,8 +11,10 @@ import numpy as np
 from cnnlib.arrays import Array, DataError
 from cnnlib.data.handwriting.pieces import cut_share, find_pieces, gather, main_piece
 from cnnlib.data.handwriting.ruling import remove_rules
-from cnnlib.data.images import FORMATS, Source, as_photo
-from cnnlib.data.morphology import blur, close, crop, middle, resize, spread, stroke_width
+from cnnlib.data.handwriting.sheet import remove_desk
+from cnnlib.data.handwriting.spacing import split
+from cnnlib.data.images import FORMATS, Source, as_photo, read_image
+from cnnlib.data.morphology import blur, close, crop, middle, resize, rim, spread, stroke_width
 from cnnlib.data.preprocessing import ImagePreprocessing
 from cnnlib.shapes import Shape
 
@@ -20,6 +22,8 @@ LONGEST = 512
 """The working size. A larger picture is shrunk to this many pixels a side."""
 FAINTEST = 0.06
 """Ink must take away this share of the paper's light, or it is not seen."""
+INKED = 0.3
+"""A pixel is part of a stroke if it has this share of the ink's full strength."""
 SMALLEST = 6
 """A digit is at least this many pixels high, at the working size."""
 FRAME, BOX = 28, 20
@@ -56,9 +60,8 @@ def light_odds(image: Array, thick: bool) -> float:
     grey = image.mean(axis=0)
     height, width = grey.shape
     inner = grey[height // 6 : height - height // 6, width // 6 : width - width // 6]
-    rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
     corners = grey[:: height - 1, :: width - 1]
-    paper = np.median(corners) if thick else (np.median(rim) + np.median(inner)) / 2
+    paper = np.median(corners) if thick else (np.median(rim(grey)) + np.median(inner)) / 2
     lighter, darker = max(inner.max() - paper, 0) + 0.03, max(paper - inner.min(), 0) + 0.03
     return 0.6 * float(np.sqrt(lighter / darker))  # Most ink is dark.
 
@@ -112,20 +115,50 @@ def find_ink(image: Array) -> Array:
 
 
 def isolate(ink: Array) -> Array:
-    """Cut the digit out from among specks and stray marks, and bring its ink to full strength."""
+    """Clear the specks and stray marks from around the writing, and bring it to full strength."""
     peak = float((ink * middle(*ink.shape) ** 0.25).max())
     if peak <= FAINTEST:
         raise BlankError(BLANK)
     strokes = ink * main_piece(ink, max(peak / 5, FAINTEST / 2))
     strength = float(np.quantile(strokes[strokes > 0], 0.8))
 
-    pieces = find_pieces(ink > 0.3 * strength)
-    digit = gather(pieces, int(np.bincount(pieces[strokes >= strength]).argmax()))
-    height, width = crop(digit).shape
-    too_flat = height < max(SMALLEST, width / 3)
-    if strength <= FAINTEST or too_flat or cut_share(digit.astype(int))[1] > 0.35:
+    pieces = find_pieces(ink > INKED * strength)
+    writing = gather(pieces, int(np.bincount(pieces[strokes >= strength]).argmax()))
+    too_low = len(crop(writing)) < SMALLEST
+    if strength <= FAINTEST or too_low or cut_share(writing.astype(int))[1] > 0.35:
         raise BlankError(BLANK)
-    return crop(np.minimum(ink / strength, 1) * spread(digit, 1))
+    bold: Array = np.minimum(ink / strength, 1) * spread(writing, 1)
+    return bold
+
+
+def is_on_paper(writing: Array, image: Array) -> bool:
+    """Whether all that lies between the strokes has one hue, in light and shade alike."""
+    rows, columns = np.nonzero(writing)
+    bare = np.zeros(writing.shape, bool)
+    bare[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1] = True
+    colors = image[:, bare & (spread(writing, 1) == 0)] + 0.1  # Black has no hue.
+    if not colors.size:
+        return True
+    low, high = np.quantile(colors / colors.sum(axis=0), [0.1, 0.9], axis=1)
+    return bool((high - low).max() < 0.1)
+
+
+def find_writing(picture: Array) -> Array:
+    """Find the ink of the writing in a photo: (height, width), 0 to 1."""
+    picture = shrink(as_photo(picture), LONGEST)
+    if min(picture.shape[1:]) < SMALLEST:
+        raise BlankError("The picture is too small, or too narrow, to hold a digit.")
+    sheet = remove_desk(picture)
+    writing = isolate(remove_rules(find_ink(sheet)))
+    runs_off = sheet is not picture and rim(spread(writing, 3)).any()  # A rule, or a shadow.
+    if runs_off or not is_on_paper(writing, sheet):
+        raise BlankError(BLANK)
+    return writing
+
+
+def separate(writing: Array) -> list[Array]:
+    """Cut out each character of some writing, from left to right."""
+    return [crop(writing * spread(mark, 1)) for mark in split(writing > INKED)]
 
 
 def thicken(digit: Array) -> Array:
@@ -158,11 +191,16 @@ def center(digit: Array) -> Array:
     return np.pad(digit, margins)
 
 
+def as_input(character: Array) -> Array:
+    """Make a cropped character look like one of MNIST's: float32, shaped (1, 28, 28)."""
+    return center(fit_box(thicken(character)))[None].astype(np.float32)
+
+
 def read_opacity(file: Source) -> Array | None:
     """Read how opaque each pixel of a sound picture is, or return None if none can be clear."""
     from PIL import Image, ImageOps
 
-    with Image.open(file, formats=[kind for kind in FORMATS if kind in Image.OPEN]) as picture:
+    with Image.open(file, formats=FORMATS) as picture:
         if not picture.has_transparency_data:
             return None
         opacity = ImageOps.exif_transpose(picture).convert("RGBA").getchannel("A")
@@ -170,10 +208,23 @@ def read_opacity(file: Source) -> Array | None:
     return np.asarray(opacity, np.float32) / 255
 
 
+def read_writing(file: Source) -> Array:
+    """Find the ink of the writing in a picture's file."""
+    try:
+        return find_writing(read_image(file, LONGEST))
+    except BlankError:
+        # White ink on a transparent ground vanishes over white, but its opacity draws it.
+        opacity = read_opacity(file)
+        if opacity is None:
+            raise
+        return find_writing(np.repeat(opacity[None], 3, axis=0))
+
+
 class Handwriting(ImagePreprocessing):
-    """Find the one digit in a photo, scan or drawing, and make it look like one of MNIST's.
+    """Find the character in a photo, scan or drawing, and make it look like one of MNIST's digits.
 
     The result is light on dark, shaped (1, 28, 28). A picture with no mark raises `BlankError`.
+    For a picture of several characters, use `characters`.
     """
 
     kind = "handwriting"
@@ -187,21 +238,23 @@ class Handwriting(ImagePreprocessing):
         return {}
 
     def prepare(self, image: Array) -> Array:
-        image = shrink(as_photo(image), LONGEST)
-        if min(image.shape[1:]) < SMALLEST:
-            raise BlankError("The picture is too small, or too narrow, to hold a digit.")
-        ink = remove_rules(find_ink(image))
-        return center(fit_box(thicken(isolate(ink))))[None].astype(np.float32)
+        return self._whole(find_writing(image))
 
     def read(self, file: Source) -> Array:
-        try:
-            return super().read(file)
-        except BlankError:
-            # White ink on a transparent ground vanishes over white, but its opacity draws it.
-            opacity = read_opacity(file)
-            if opacity is None:
-                raise
-            return self.prepare(np.repeat(opacity[None], 3, axis=0))
+        return self._whole(read_writing(file))
+
+    def characters(self, file: Source) -> Array:
+        """Make an input of each character in a picture's file, from left to right."""
+        inputs = [as_input(character) for character in separate(read_writing(file))]
+        return np.array(inputs, np.float32).reshape(-1, *self.input_shape)
+
+    def _whole(self, writing: Array) -> Array:
+        height, width = crop(writing).shape
+        if width > 1.2 * height and len(separate(writing)) != 1:
+            raise DataError("The picture holds several characters, and an input is one. Crop it.")
+        if width > 3 * height:
+            raise BlankError(BLANK)
+        return as_input(crop(writing))
 
     def __repr__(self) -> str:
         return "Handwriting()"

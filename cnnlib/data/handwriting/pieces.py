@@ -1,9 +1,9 @@
-"""The separate marks in a picture, and which of them make up the digit."""
+"""The separate marks in a picture, and which of them make up the writing."""
 
 import numpy as np
 
 from cnnlib.arrays import Array
-from cnnlib.data.morphology import middle, spread
+from cnnlib.data.morphology import middle, rim, spread
 
 
 def find_pieces(marked: Array) -> Array:
@@ -35,8 +35,7 @@ def find_pieces(marked: Array) -> Array:
 def cut_share(pieces: Array) -> Array:
     """For each piece, find the share of its outline that lies along the picture's edge."""
     count = int(pieces.max()) + 1
-    rim = np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])
-    cut = np.bincount(rim, minlength=count)
+    cut = np.bincount(rim(pieces), minlength=count)
     free = np.bincount(pieces[spread(pieces == 0, 1)], minlength=count)
     share: Array = cut / np.maximum(cut + free, 1)
     return share
@@ -54,25 +53,33 @@ def main_piece(ink: Array, threshold: float) -> Array:
     return marked
 
 
-def gather(pieces: Array, main: int) -> Array:
-    """Mark the main piece and those that belong with it. The farther, the larger they must be."""
-    points = np.argwhere(pieces)
-    numbers = pieces[pieces > 0]
-    areas = np.bincount(numbers)
-    low, high = np.full((len(areas), 2), max(pieces.shape)), np.zeros((len(areas), 2), int)
+def boxes(pieces: Array) -> tuple[Array, Array]:
+    """For each piece, find the (row, column) at which its box begins, and that at which it ends."""
+    points, numbers, count = np.argwhere(pieces), pieces[pieces > 0], int(pieces.max()) + 1
+    low, high = np.full((count, 2), max(pieces.shape)), np.zeros((count, 2), int)
     np.minimum.at(low, numbers, points)
     np.maximum.at(high, numbers, points + 1)
-    cut = cut_share(pieces)
+    return low, high
 
+
+def gather(pieces: Array, main: int) -> Array:
+    """Mark the main piece and those that belong with it. The farther, the larger they must be."""
+    areas, (low, high), cut = np.bincount(pieces[pieces > 0]), boxes(pieces), cut_share(pieces)
+    lengths = high - low
     kept = np.arange(len(areas)) == main
     while True:
         first, last = low[kept].min(axis=0), high[kept].max(axis=0)
-        size = (last - first).max()
-        gaps = np.maximum(low - last, first - high).clip(0).max(axis=1) / size
-        near = (gaps < 0.7) & (areas > areas[kept].sum() * (0.015 + 0.4 * gaps))
-        long = (high - low).max(axis=1) > 2 * size
-        stray = long | (cut > (0.3 if cut[main] else 0.1)) | ((cut > 0) & (gaps > 0.2))
-        joining = near & ~stray & ~kept
+        size = max(last[0] - first[0], lengths[main, 1])
+        shared = np.minimum(high, last) - np.maximum(low, first)
+        gaps = (-shared).clip(0).max(axis=1) / size
+        near = (gaps < 0.7) & (areas > areas[main] * (0.015 + 0.4 * gaps))
+        stray = (cut > (0.3 if cut[main] else 0.1)) | ((cut > 0) & (gaps > 0.2))
+        # Another digit may be far off, or touch the edge if it is on the same line.
+        peer = (lengths[:, 0] > 0.4 * lengths[main, 0]) & (areas > 0.12 * areas[main])
+        level = (shared[:, 0] > 0.4 * size) & (lengths[:, 0] < 1.4 * size)
+        in_view = (cut == 0) | (level & ((cut < 0.15) | (size > 0.8 * len(pieces))))
+        joining = (near & ~stray) | (peer & in_view & (gaps < np.where(level, 4, 1.5)))
+        joining &= ~kept & (lengths.max(axis=1) <= 2.5 * size)
         if not joining.any():
             marked: Array = kept[pieces]
             return marked

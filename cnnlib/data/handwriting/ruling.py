@@ -30,23 +30,25 @@ def trace_lines(ink: Array) -> tuple[Array, Array, Array]:
     inside = np.isfinite(samples).sum(axis=2)
     strengths = np.take_along_axis(samples, inside[..., None] // 3, axis=2)[..., 0]
     strengths[inside < 6] = 0
-    each, best = np.arange(len(starts)), strengths.argmax(axis=1)
+    weakest = np.minimum(samples[..., 0], strengths)
+    each, best = np.arange(len(starts)), (strengths + weakest / 8).argmax(axis=1)
     strength = strengths[each, best]
-    whole = samples[each, best, 0] > strength / 3
+    whole = weakest[each, best] > strength / 3
     return starts[:, None] + rises[best], strength, whole
 
 
 def find_rules(ink: Array, strong: float) -> tuple[Array, Array]:
     """Paint the lines that run from left to right: (those surely printed, those perhaps).
 
-    A line is surely printed if it is fainter than `strong`, or is one of four or more. Any other
-    may be a stroke, and is painted only if it is whole.
+    A line is surely printed if it is fainter than `strong`, or is one of four or more, some
+    whole. Any other may be a stroke, and is painted only if it is whole.
     """
     rows, strength, whole = trace_lines(ink)
     bold = strength >= strong
+    whole &= len(ink) < 2.3 * ink.shape[1]  # Any tall digit crosses a narrow strip.
     in_view = (rows[:, [0, -1]] >= 0).all(axis=1) & (rows[:, [0, -1]] < len(ink)).all(axis=1)
     heights = np.flatnonzero(bold & in_view)
-    many = np.count_nonzero(np.diff(heights) > 4) >= 3
+    many = np.count_nonzero(np.diff(heights) > 4) >= 3 and (bold & whole & in_view).any()
 
     def paint(chosen: Array) -> Array:
         painted = np.zeros_like(ink)
@@ -87,5 +89,5 @@ def remove_rules(ink: Array) -> Array:
         rim = 2 * slack
         are_strokes = digit[rim:-rim, rim:-rim].sum() < digit.sum()
     else:
-        are_strokes = len(ink) > 1.3 * ink.shape[1] or np.maximum(*across).max() < strong / 4
+        are_strokes = len(ink) > 1.8 * ink.shape[1] or np.maximum(*across).max() < strong / 4
     return rub_out(ink, sure, slack) if are_strokes else left

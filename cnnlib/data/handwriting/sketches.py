@@ -54,23 +54,28 @@ def sketch(digit: int, rng: np.random.Generator, size: int = 80, pen: float = 0.
 
     `pen` is the strokes' width, as a share of `size`.
     """
+    return draw(rng.choice(STYLES[digit]), rng, size, pen, rng.uniform(0.5, 0.95))
+
+
+def draw(style: str, rng: np.random.Generator, size: int, pen: float, aspect: float) -> Array:
+    """Draw a style's strokes with a shaky hand, on a grid `aspect` times as wide as it is high."""
     from PIL import Image, ImageDraw
 
     shaky = np.mgrid[:10, :10].transpose(1, 2, 0) + rng.normal(0, 0.3, (10, 10, 2))
-    hand = [[rng.uniform(0.5, 0.95), rng.normal(0, 0.05)], [rng.normal(-0.08, 0.13), 1]]
+    hand = [[aspect, rng.normal(0, 0.05)], [rng.normal(-0.08, 0.13), 1]]
     paths = [
         curve(np.array([shaky[int(x), int(y)] for x, y in map(tuple, stroke.split())])) @ hand
-        for stroke in rng.choice(STYLES[digit]).split("|")
+        for stroke in style.split("|")
     ]
     points = np.concatenate(paths)
     low, extent = points.min(axis=0), np.ptp(points, axis=0)
     width = max(1, round(2 * size * pen))  # Drawn twice the size, and halved for soft edges.
     scale = (2 * size - width) / extent.max()
     picture = Image.new("L", tuple(np.rint(extent * scale + width).astype(int).tolist()))
-    draw = ImageDraw.Draw(picture)
+    canvas = ImageDraw.Draw(picture)
     for path in paths:
         placed = (path - low) * scale + (width - 1) / 2
-        draw.line(placed.ravel().tolist(), 255, width)
+        canvas.line(placed.ravel().tolist(), 255, width)
         for point in placed:
-            draw.ellipse([*(point - (width - 1) / 2), *(point + (width - 1) / 2)], 255)
+            canvas.ellipse([*(point - (width - 1) / 2), *(point + (width - 1) / 2)], 255)
     return np.asarray(picture.reduce(2), np.float32) / 255

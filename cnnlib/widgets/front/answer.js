@@ -7,9 +7,12 @@ import { bar, count, note, percent } from "./text.js";
 
 const MOST_LISTED = 12;
 
+const endsInSoftmax = (last) =>
+  last.kind === "Sequential" ? endsInSoftmax(last.branches[0].at(-1)) : last.kind === "softmax";
+
 /** Turn a network's outputs into probabilities, unless its last layer has. Null if they overflowed. */
 export function probabilitiesOf(outputs, layers) {
-  const probabilities = Array.from(layers.at(-1).kind === "softmax" ? outputs : softmax(outputs));
+  const probabilities = Array.from(endsInSoftmax(layers.at(-1)) ? outputs : softmax(outputs));
   return probabilities.every(Number.isFinite) ? probabilities : null;
 }
 

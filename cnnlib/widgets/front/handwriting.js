@@ -2,15 +2,19 @@
 // together. A colour image is a list of channels, each an image as in morphology.js. Null stands for
 // BlankError.
 
-import { argmax, clamp, dot, mean, range, sum, table } from "./arithmetic.js";
+import { argmax, clamp, dot, mean, sum, table } from "./arithmetic.js";
 import {
   blur,
   boldest,
+  boxAround,
   close,
   crop,
   imageOf,
   longestSide,
   mapped,
+  marked,
+  maskOf,
+  median,
   middle,
   negative,
   peak,
@@ -23,9 +27,11 @@ import {
 } from "./morphology.js";
 import { cutShare, findPieces, gather, mainPiece } from "./pieces.js";
 import { removeRules } from "./ruling.js";
+import { removeDesk } from "./sheet.js";
+import { split } from "./spacing.js";
 
 export const LONGEST = 512;
-const [FAINTEST, SMALLEST, FRAME, BOX, PEN] = [0.06, 6, 28, 20, 2];
+const [FAINTEST, INKED, SMALLEST, FRAME, BOX, PEN] = [0.06, 0.3, 6, 28, 20, 2];
 
 function scaled(image, longest) {
   const scale = longest / longestSide(image);
@@ -55,7 +61,6 @@ function lightOdds([red, green, blue], thick) {
   const inner = imageOf(height - 2 * top, width - 2 * left, inside);
   const [darkest, usual, lightest] = quantiles(inner.data, 0, 0.5, 1);
   const corners = [0, width - 1, -width, -1].map((at) => data.at(at));
-  const median = (values) => quantiles(values, 0.5)[0];
   const paper = thick ? median(corners) : (median(rim(grey)) + usual) / 2;
   const [lighter, darker] = [lightest - paper, paper - darkest].map((by) => Math.max(by, 0) + 0.03);
   return 0.6 * Math.sqrt(lighter / darker);
@@ -104,7 +109,8 @@ function findInk(channels) {
   return peak(ink) < 1.8 * floor ? null : mapped(ink, (value) => Math.max(value - floor, 0));
 }
 
-function isolate(ink) {
+/** Find the writing in an image of ink alone. */
+export function isolate(ink) {
   const central = middle(ink, 0.25);
   const most = peak(mapped(ink, (value, i) => value * central[i]));
   if (most <= FAINTEST) return null;
@@ -114,15 +120,34 @@ function isolate(ink) {
     0.8,
   );
 
-  const pieces = findPieces(ink, 0.3 * strength);
+  const pieces = findPieces(ink, INKED * strength);
   const core = new Set(pixels.filter((i) => ink.data[i] >= strength));
   const main = argmax(pieces.map((piece) => piece.pixels.filter((i) => core.has(i)).length));
-  const kept = gather(pieces, pieces[main], ink.width);
-  const tooFlat = kept.lengths[0] < Math.max(SMALLEST, kept.lengths[1] / 3);
-  if (strength <= FAINTEST || tooFlat || cutShare(kept) > 0.35) return null;
-  const digit = mapped(ink, () => 0);
-  for (const i of kept.pixels) digit.data[i] = 1;
-  return crop(mapped(spread(digit, 1), (on, i) => on * Math.min(ink.data[i] / strength, 1)));
+  const kept = gather(pieces, pieces[main], ink);
+  if (strength <= FAINTEST || kept.lengths[0] < SMALLEST || cutShare(kept) > 0.35) return null;
+  return within(
+    mapped(ink, (value) => Math.min(value / strength, 1)),
+    kept,
+  );
+}
+
+const within = (image, { pixels }) =>
+  mapped(spread(maskOf(image, pixels), 1), (on, i) => on * image.data[i]);
+
+function isOnPaper(writing, channels) {
+  const { low, high } = boxAround(marked(writing), writing.width);
+  const near = spread(writing, 1);
+  const bare = marked(
+    imageOf(writing.height, writing.width, (row, column) => {
+      const inBox = low[0] <= row && row < high[0] && low[1] <= column && column < high[1];
+      return inBox && !pixelAt(near, row, column);
+    }),
+  );
+  return !channels.some(({ data }) => {
+    const share = (i) => (data[i] + 0.1) / sum(channels.map((each) => each.data[i] + 0.1));
+    const [least, most] = quantiles(bare.map(share), 0.1, 0.9);
+    return most - least >= 0.1;
+  });
 }
 
 function thicken(digit) {
@@ -152,21 +177,25 @@ function center(digit) {
   return table([FRAME, FRAME], (row, column) => pixelAt(digit, row - top, column - left));
 }
 
-/** Make the network's input, as a matrix, from an image of ink alone. Null if there is no mark. */
-export function fromInk(ink) {
-  const digit = isolate(ink);
-  return digit && center(fitBox(thicken(digit)));
-}
-
-/** The same from a photo, of at most LONGEST pixels a side. */
-export function fromPhoto(channels) {
+/** Find the writing in a photo, of at most LONGEST pixels a side. */
+export function findWriting(channels) {
   if (Math.min(channels[0].height, channels[0].width) < SMALLEST) return null;
-  const ink = findInk(channels);
-  return ink && fromInk(removeRules(ink));
+  const sheet = removeDesk(channels);
+  const ink = findInk(sheet);
+  const writing = ink && isolate(removeRules(ink));
+  if (!writing || (sheet !== channels && rim(spread(writing, 3)).some(Boolean))) return null;
+  return isOnPaper(writing, sheet) ? writing : null;
 }
 
-/** The same from a picture with an `opacity`, which draws white ink that would vanish over white. */
-export function fromPicture({ channels, opacity }) {
+/** The same in a picture with an `opacity`, which draws white ink that would vanish over white. */
+export function readWriting({ channels, opacity }) {
   const mayBeClear = opacity.data.some((share) => share < 1);
-  return fromPhoto(channels) ?? (mayBeClear ? fromPhoto([opacity, opacity, opacity]) : null);
+  return findWriting(channels) ?? (mayBeClear ? findWriting([opacity, opacity, opacity]) : null);
 }
+
+/** Make a network's input, as a matrix, of all that is in some writing. */
+export const asInput = (writing) => center(fitBox(thicken(crop(writing))));
+
+/** Make one of each character, from left to right. */
+export const characters = (writing) =>
+  split(writing, INKED).map((piece) => asInput(within(writing, piece)));

@@ -44,6 +44,8 @@ export function quantiles(values, ...shares) {
   });
 }
 
+export const median = (values) => quantiles(values, 0.5)[0];
+
 /** Dilate: give each pixel the largest value within `radius` rows and columns of it. */
 export function spread({ height, width, data }, radius) {
   let [now, before] = [data.slice(), data.slice()];
@@ -121,10 +123,22 @@ export function boxAround(pixels, width) {
   return { low, high, lengths: [high[0] - low[0], high[1] - low[1]] };
 }
 
+/** The indices of the pixels that are not 0. */
+export function marked({ data }) {
+  const found = [];
+  data.forEach((value, at) => value && found.push(at));
+  return found;
+}
+
+/** Make an image of the same size, that is 1 at these indices. */
+export function maskOf({ height, width }, pixels) {
+  const data = new Float32Array(height * width);
+  for (const at of pixels) data[at] = 1;
+  return { height, width, data };
+}
+
 export function crop(image) {
-  const marked = [];
-  image.data.forEach((value, at) => value && marked.push(at));
-  const { low, lengths } = boxAround(marked, image.width);
+  const { low, lengths } = boxAround(marked(image), image.width);
   return imageOf(...lengths, (row, column) => pixelAt(image, low[0] + row, low[1] + column));
 }
 

@@ -41,24 +41,35 @@ export function mainPiece(ink, threshold) {
   return pieces[argmax(pieces.map((piece) => boldness(piece) * wholeness(piece)))];
 }
 
-/** Join the main piece and those that belong with it into one. `width` is the picture's. */
-export function gather(pieces, main, width) {
-  function joins(piece, { low, high, lengths, pixels }) {
-    const size = Math.max(...lengths);
-    const apart = (axis) => Math.max(piece.low[axis] - high[axis], low[axis] - piece.high[axis]);
-    const gap = Math.max(apart(0), apart(1), 0) / size;
-    const near = gap < 0.7 && piece.pixels.length > pixels.length * (0.015 + 0.4 * gap);
-    const long = Math.max(...piece.lengths) > 2 * size;
-    const stray = long || cutShare(piece) > (main.cut ? 0.3 : 0.1) || (piece.cut > 0 && gap > 0.2);
-    return near && !stray;
+/** Join some pieces into one. `width` is the picture's. */
+export function joined(pieces, width) {
+  const pixels = pieces.flatMap((piece) => piece.pixels);
+  const [cut, free] = ["cut", "free"].map((kind) => sum(pieces.map((piece) => piece[kind])));
+  return { pixels, cut, free, ...boxAround(pixels, width) };
+}
+
+/** How many rows and columns two pieces' boxes share. A gap counts as negative. */
+export const overlap = (a, b) =>
+  [0, 1].map((axis) => Math.min(a.high[axis], b.high[axis]) - Math.max(a.low[axis], b.low[axis]));
+
+/** Join the main piece and those that belong with it, in a picture of this size. */
+export function gather(pieces, main, { height, width }) {
+  function joins(piece, whole) {
+    const [size, cut] = [Math.max(whole.lengths[0], main.lengths[1]), cutShare(piece)];
+    const [rows, columns] = overlap(piece, whole);
+    const [gap, area] = [-Math.min(rows, columns, 0) / size, piece.pixels.length];
+    const near = gap < 0.7 && area > main.pixels.length * (0.015 + 0.4 * gap);
+    const stray = cut > (main.cut ? 0.3 : 0.1) || (cut > 0 && gap > 0.2);
+    const peer = piece.lengths[0] > 0.4 * main.lengths[0] && area > 0.12 * main.pixels.length;
+    const level = rows > 0.4 * size && piece.lengths[0] < 1.4 * size;
+    const inView = !cut || (level && (cut < 0.15 || size > 0.8 * height));
+    const belongs = (near && !stray) || (peer && inView && gap < (level ? 4 : 1.5));
+    return belongs && Math.max(...piece.lengths) <= 2.5 * size;
   }
-  let [kept, whole] = [new Set([main]), main];
+  let [others, whole] = [pieces.filter((piece) => piece !== main), main];
   while (true) {
-    const joining = pieces.filter((piece) => !kept.has(piece) && joins(piece, whole));
-    if (!joining.length) return whole;
-    kept = new Set([...kept, ...joining]);
-    const pixels = [...kept].flatMap((piece) => piece.pixels);
-    const [cut, free] = ["cut", "free"].map((kind) => sum([...kept].map((piece) => piece[kind])));
-    whole = { pixels, cut, free, ...boxAround(pixels, width) };
+    const { true: joining, false: rest = [] } = Object.groupBy(others, (it) => joins(it, whole));
+    if (!joining) return whole;
+    [others, whole] = [rest, joined([whole, ...joining], width)];
   }
 }

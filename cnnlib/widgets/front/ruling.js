@@ -26,18 +26,20 @@ function traceLines({ height, width, data }) {
   const margin = Math.max(...tilts[0], ...tilts.at(-1)) + 1;
   const samples = new Float32Array(SAMPLES);
   return range(height + 2 * margin).map((i) => {
-    let best = { start: i - margin, rises: tilts[0], strength: 0, whole: false };
+    let best = { start: i - margin, rises: tilts[0], score: 0, strength: 0, whole: false };
     for (const rises of tilts) {
       let [inside, weaker] = [0, 0];
       for (const column of columns) {
         const row = best.start + rises[column];
         if (row < 0 || row >= height) continue;
-        if ((samples[inside++] = data[row * width + column]) <= best.strength) weaker++;
+        if ((samples[inside++] = data[row * width + column]) <= best.score / 1.125) weaker++;
       }
       const third = Math.floor(inside / 3);
       if (inside < 6 || weaker > third) continue;
       const sorted = samples.subarray(0, inside).sort();
-      best = { ...best, rises, strength: sorted[third], whole: sorted[0] > sorted[third] / 3 };
+      const [strength, score] = [sorted[third], Math.fround(sorted[third] + sorted[0] / 8)];
+      if (score <= best.score) continue;
+      best = { ...best, rises, score, strength, whole: sorted[0] > strength / 3 };
     }
     return best;
   });
@@ -48,8 +50,10 @@ function findRules(ink, strong) {
   const bold = (line) => line.strength >= strong;
   const inView = ({ start, rises }) =>
     [rises[0], rises.at(-1)].every((rise) => start + rise >= 0 && start + rise < ink.height);
-  const heights = lines.filter((line) => bold(line) && inView(line)).map((line) => line.start);
-  const many = heights.filter((each, i) => i && each - heights[i - 1] > 4).length >= 3;
+  const whole = (line) => bold(line) && line.whole && ink.height < 2.3 * ink.width;
+  const seen = lines.filter((line) => bold(line) && inView(line));
+  const apart = seen.filter((line, i) => i && line.start - seen[i - 1].start > 4);
+  const many = apart.length >= 3 && seen.some(whole);
   function paint(chosen) {
     const painted = mapped(ink, () => 0);
     for (const { start, rises, strength } of lines.filter(chosen)) {
@@ -61,7 +65,7 @@ function findRules(ink, strong) {
     return painted;
   }
   const sure = (line) => line.strength > 0 && (!bold(line) || many);
-  return [paint(sure), paint((line) => bold(line) && line.whole && !sure(line))];
+  return [paint(sure), paint((line) => whole(line) && !sure(line))];
 }
 
 function rubOut(ink, rules, slack) {
@@ -87,6 +91,6 @@ export function removeRules(ink) {
   const areStrokes =
     digit && digit.pixels.length > 0.05 * sum(ink.data.map((value) => value > strong))
       ? Math.min(...digit.low, height - digit.high[0], width - digit.high[1]) < rim
-      : height > 1.3 * width || peak(boldest(across)) < strong / 4;
+      : height > 1.8 * width || peak(boldest(across)) < strong / 4;
   return areStrokes ? rubOut(ink, sure, slack) : left;
 }

@@ -1,16 +1,17 @@
-// Draw a digit, or open a picture of one, and see what a network makes of it.
+// Write a number, or open a picture of one, and see what a network makes of it.
 
-import { bars, probabilitiesOf, verdict } from "../answer.js";
-import { argmax, clamp, table } from "../arithmetic.js";
+import { bars, verdict } from "../answer.js";
+import { clamp, table } from "../arithmetic.js";
 import { button, buttons } from "../controls.js";
 import { h } from "../dom.js";
 import { picture, titled } from "../grids.js";
-import { fromInk, fromPicture, LONGEST } from "../handwriting.js";
-import { runGently, unpackLayers } from "../network.js";
+import { isolate, LONGEST, readWriting } from "../handwriting.js";
+import { unpackLayers } from "../network.js";
+import { readNumber } from "../numbers.js";
 import { newPen, opacityOf, readPicture, split } from "../pictures.js";
 
 /** The pad's side and the pen's width, in the pixels of the picture that is read. */
-const [SIDE, PEN] = [280, 14];
+const [SIDE, PEN] = [280, 10];
 
 /** Digits for those who cannot draw here, as SVG paths. A reader's strokes are paths too. */
 const EXAMPLES = [
@@ -31,29 +32,33 @@ const BLANK = table([28, 28], () => 0);
 export function prepare({ example, ...given }) {
   // What is on the pad stays in the browser: `strokes`, or else an opened `photo`.
   const pad = { strokes: example ? EXAMPLES[0] : "", examples: example ? 1 : 0, stale: example };
-  return { ...given, layers: unpackLayers(given.layers), pad: { ...pad, borrowed: example } };
+  const unpacked = (model) => model && { ...model, layers: unpackLayers(model.layers) };
+  return {
+    ...unpacked(given),
+    gate: unpacked(given.gate),
+    pad: { ...pad, borrowed: example, reading: {} },
+  };
 }
 
-/** Prepare the network's input. On the pad the ink is known, so there is no paper to take away. */
-function inputOf({ photo, strokes }) {
-  if (photo) return fromPicture(split(photo));
+/** Find the writing. On the pad the ink is known, so there is no paper to take away. */
+function writingOn({ photo, strokes }) {
+  if (photo) return readWriting(split(photo));
   const pen = Object.assign(newPen(SIDE, SIDE), { lineWidth: PEN, lineCap: "round" });
   pen.lineJoin = "round";
   pen.stroke(new Path2D(strokes));
-  return fromInk(opacityOf(pen.getImageData(0, 0, SIDE, SIDE)));
+  return isolate(opacityOf(pen.getImageData(0, 0, SIDE, SIDE)));
 }
 
 /** Read the pad until the answer is up to date. Changes made meanwhile cost one more reading. */
-async function catchUp({ pad, layers }, set) {
+async function catchUp({ pad, ...model }, set) {
   pad.busy = true;
   while (pad.stale) {
     await new Promise((resume) => setTimeout(resume)); // The ink is shown first.
     pad.stale = false;
-    const seen = inputOf(pad);
-    const outputs = seen && (await runGently(layers, seen.flat()));
-    Object.assign(pad, { seen, probabilities: seen && probabilitiesOf(outputs, layers) });
+    const writing = writingOn(pad);
+    pad.reading = writing ? await readNumber(writing, model) : {};
     pad.busy = pad.stale;
-    set({ _seen: seen });
+    set({ _seen: pad.reading.seen ?? null });
   }
 }
 
@@ -91,8 +96,8 @@ function photoOnPad(photo) {
   return h("canvas.smooth", { width: photo.width, height: photo.height, paint });
 }
 
-function whyNoAnswer({ seen, photo, strokes, busy }) {
-  if (seen) return "The network overflowed";
+function whyNoAnswer({ reading, photo, strokes, busy }) {
+  if (reading.refusal) return reading.refusal;
   if (photo) return busy ? "Reading…" : "No digit found";
   return strokes ? "No digit yet" : "The pad is blank";
 }
@@ -135,7 +140,7 @@ export function view({ given, set, redraw, width }) {
   const browse = ({ target }) => target.parentNode.querySelector("input").click();
 
   const empty = !pad.strokes && !pad.photo;
-  const hint = pad.opening ? "Opening…" : pad.problem || "Draw a digit here, or drop a picture";
+  const hint = pad.opening ? "Opening…" : pad.problem || "Write a number here, or drop a picture";
   const sheet = h(
     "div.pad",
     {
@@ -153,7 +158,9 @@ export function view({ given, set, redraw, width }) {
     pad.photo && photoOnPad(pad.photo),
   );
   const narrow = width < 600;
-  const glimpse = narrow && !!pad.probabilities; // On a phone, the rest may be out of sight.
+  const { seen = [BLANK], label, confidence, probabilities } = pad.reading;
+  const inLine = BLANK.map((_, row) => seen.flatMap((input) => input[row]));
+  const glimpse = narrow && !!label; // On a phone, the rest may be out of sight.
   return h(
     "div.drawing",
     { class: narrow && "narrow", "aria-busy": `${!!(pad.busy || pad.opening)}`, ...dropping },
@@ -165,7 +172,7 @@ export function view({ given, set, redraw, width }) {
         {},
         sheet,
         h("p", { role: "alert", class: pad.problem && "problem" }, empty && hint),
-        glimpse && h("b.output", { "aria-hidden": "true" }, names[argmax(pad.probabilities)]),
+        glimpse && h("b.output", { "aria-hidden": "true" }, label),
       ),
       buttons(
         button("Clear", () => change(""), { class: "main" }),
@@ -177,14 +184,18 @@ export function view({ given, set, redraw, width }) {
     h(
       "div.reading",
       {},
-      picture(pad.seen ?? BLANK, {
+      picture(inLine, {
         title: narrow ? "what it sees" : "the network sees",
         name: "seen",
         role: "input",
         side: narrow ? 112 : 140,
       }),
-      verdict(names, pad.probabilities, whyNoAnswer(pad)),
+      verdict(label ? [label] : names, label && [confidence], whyNoAnswer(pad)),
     ),
-    titled("probabilities", "output", bars(names, pad.probabilities)),
+    titled(
+      seen.length > 1 ? "the least certain digit" : "probabilities",
+      "output",
+      bars(names, probabilities),
+    ),
   );
 }
