@@ -3,7 +3,7 @@
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: book test lab outputs install-cells lab-pictures lint bench environment
+.PHONY: book test lab outputs install-cells lab-pictures lint lint-js bench environment
 
 book: environment
 	$(BIN)/jupyter-book build . --all --warningiserror --keep-going
@@ -30,6 +30,11 @@ lint: environment
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# It needs Node.js 26.
+lint-js:
+	npm ci
+	npm run lint
 
 # make bench PARTS="training inference"
 bench: environment

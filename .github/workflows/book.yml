@@ -48,7 +48,10 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version-file: .python-version
-      - run: make lint book
+      - uses: actions/setup-node@v6
+        with:
+          node-version: "26"
+      - run: make lint lint-js book
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -24,6 +24,7 @@ from cnnlib.data.shipped import FILES
 from cnnlib.engines import Engine
 from cnnlib.evaluation import Evaluation
 from cnnlib.layers.activations import softmax
+from cnnlib.layers.base import Layer
 from cnnlib.layers.dense import Dense
 from cnnlib.model_file import ModelFileError, read_model, write_model
 from cnnlib.model_file.errors import FilePath
@@ -220,14 +221,20 @@ def _as_number(parts: list[Prediction]) -> Prediction:
     return Prediction(label, confidence, guess, {guess: confidence})
 
 
-def load(model: FilePath, engine: str | Engine | None = None) -> Classifier:
+def load(
+    model: FilePath,
+    engine: str | Engine | None = None,
+    *,
+    custom_layers: Iterable[type[Layer]] = (),
+) -> Classifier:
     """Open a model file or, if there is no file of that name, the shipped model "digits".
 
     With no engine, it starts on NumPy, and moves to Numba for a job that is worth the start-up.
+    `custom_layers` lists the classes of any layers of your own that the model has.
     """
     if isinstance(model, str) and not os.path.isfile(model):
         model = SHIPPED.get(model.lower(), model)
-    network, details, arrays = read_model(model, engine or "numpy")
+    network, details, arrays = read_model(model, engine or "numpy", custom_layers=custom_layers)
     try:
         shape = network.output_shape
         if "class_names" not in details and (shape == (1,) or len(shape) > 1):

@@ -16,7 +16,7 @@ from cnnlib.text import explain, listed, remark
 
 MISTAKES = (ValueError, OSError, ImportError, MemoryError, FloatingPointError, RuntimeError)
 """The errors that a user can cause. Any other is a bug, and keeps its traceback."""
-SOURCE = "mnist, fashion-mnist, a folder of class folders, or a table"
+SOURCE = "mnist, fashion-mnist, a folder of pictures, or a table"
 MODEL = "a model file, or digits for the shipped one"
 
 
@@ -127,7 +127,8 @@ def as_text(answer: Prediction) -> str:
     """Put an answer in one line for a person."""
     place = answer.file if answer.row is None else f"{answer.file}, row {answer.row}"
     if answer.label is None:
-        return f"{place}: none of these (the best guess is {answer.guess})"
+        why = f"the best guess is {answer.guess}" if answer.guess else "no writing was found"
+        return f"{place}: none of these ({why})"
     return f"{place}: {answer.label} ({answer.confidence:.1%})"
 
 

@@ -62,6 +62,7 @@ def test_it_comes_back_whole(tmp_path, engine):
     cl.Trainer(saved, cl.Hinge(), cl.SGD()).fit(IRIS, progress=False)
     cl.Classifier(saved, IRIS.class_names).save(path := tmp_path / "model")
     loaded = cl.read_model(path, engine, custom_layers=CLASSES).network
+    assert cl.load(path, custom_layers=CLASSES).class_names == IRIS.class_names
     np.testing.assert_equal(loaded.state_dict(), saved.state_dict())
     np.testing.assert_allclose(loaded.predict(IRIS), saved.predict(IRIS), 1e-4, 1e-5)
     assert repr(loaded.layers[0].settings()) == repr(saved.layers[0].settings() | {"start": 0.25})

@@ -1,3 +1,4 @@
+// @ts-check
 // "None of these", as in cnnlib's Novelty.
 
 import { unpack } from "./arithmetic.js";

@@ -1,3 +1,4 @@
+// @ts-check
 // cnnlib/apps/numbers.py: what `predict` answers, given the writing that was found in a picture.
 
 import { probabilitiesOf } from "./answer.js";
@@ -15,7 +16,7 @@ export async function readNumber(writing, { layers, class_names: names, gate }) 
   const seen = gate ? characters(writing) : [asInput(writing)];
   let digits = 0;
   for (const input of gate ? seen : []) {
-    digits += softmax(await runGently(gate.layers, input.flat())).at(-1) <= gate.most_doubt;
+    if (softmax(await runGently(gate.layers, input.flat())).at(-1) <= gate.most_doubt) digits++;
   }
   if (gate && seen.length > gate.most_digits && digits > 0.7 * seen.length) {
     return { refusal: `${seen.length} digits: at most ${gate.most_digits} are read` };

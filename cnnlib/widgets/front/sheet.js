@@ -1,3 +1,4 @@
+// @ts-check
 // cnnlib/data/handwriting/sheet.py, step for step: it leaves out the desk around a sheet of paper.
 
 import { argmax, clamp, mean, range, sum } from "./arithmetic.js";
@@ -62,7 +63,7 @@ function findSheet(channels) {
     );
   }
   const isLight = sum(offsets.map((each) => sum(within(each)))) > 0;
-  const mostCut = isLight * (pixelAt(sheet, height >> 1, width >> 1) ? 0.45 : 0.2);
+  const mostCut = Number(isLight) * (pixelAt(sheet, height >> 1, width >> 1) ? 0.45 : 0.2);
   if (mean(sheet.data) < 0.04 || mean(rim(sheet)) > mostCut) return null;
   const sharp = median(ring(0)) - median(ring(2 * margin)) > 0.3 * level;
   return sharp && mean(within(unlike)) > 0.8 && isOblong(spans, sum(sheet.data)) ? spans : null;

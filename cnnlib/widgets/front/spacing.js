@@ -1,3 +1,4 @@
+// @ts-check
 // cnnlib/data/handwriting/spacing.py, step for step: it parts the characters of a line.
 
 import { argmax } from "./arithmetic.js";

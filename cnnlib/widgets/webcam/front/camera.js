@@ -20,7 +20,8 @@ export async function openCamera() {
   try {
     return await navigator.mediaDevices.getUserMedia({ video: { width: 640, height: 480 } });
   } catch (error) {
-    throw new Error(REASONS[error.name] ?? `The camera would not start (${error.message}).`);
+    const reason = REASONS[error.name] ?? `The camera would not start (${error.message}).`;
+    throw new Error(reason, { cause: error });
   }
 }
 
