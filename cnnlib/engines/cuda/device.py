@@ -76,35 +76,21 @@ def with_advice(allocate: Callable[[int], Any]) -> Callable[[int], Any]:
     return advising
 
 
-def open_numba() -> Any:
-    """Return `numba.cuda`, once it is known to compile for a real GPU."""
-    missing = f"The cuda engine's kernels need numba-cuda. {INSTALL}"
-    try:
-        cuda = import_module("numba.cuda")
-    except ImportError as error:
-        raise GpuError(missing) from error
-    if cuda.jit.__module__.startswith("numba.cuda.simulator"):
-        raise GpuError(
-            "Numba is set to simulate a GPU on the CPU. "
-            "Unset NUMBA_ENABLE_CUDASIM, and restart Python."
-        )
-    if getattr(cuda, "implementation", None) != "NVIDIA":
-        raise GpuError(missing)
-    return cuda
-
-
 class Launcher:
     """Start Numba's kernels on CuPy's arrays, in the same queue as CuPy's own work."""
 
-    def __init__(self, cupy: Any, cuda: Any) -> None:
-        self.cupy, self.cuda = cupy, cuda
+    def __init__(self, cupy: Any) -> None:
+        try:
+            self.cuda = import_module("numba_cuda_mlir.cuda")
+        except ImportError as error:
+            raise GpuError(f"The cuda engine's kernels need numba-cuda-mlir. {INSTALL}") from error
+        self.cupy = cupy
         self.compiled = import_module("cnnlib.engines.cuda.kernels.compiling").compiled
 
     def __call__(self, kernel: Any, blocks: Shape, threads: Shape, *arguments: Any) -> None:
         arrays = [each for each in arguments if not isinstance(each, int)]
         kinds = tuple((a.dtype, a.flags.c_contiguous, a.flags.f_contiguous) for a in arrays)
-        pointer = self.cupy.cuda.get_current_stream().ptr
-        stream = self.cuda.external_stream(pointer) if pointer else 0
+        stream = self.cupy.cuda.get_current_stream().ptr
         with warnings.catch_warnings():
             # Numba warns of every grid under 128 blocks, which a small layer cannot help.
             warnings.filterwarnings("ignore", ".*Grid size")

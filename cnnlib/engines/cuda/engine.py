@@ -10,7 +10,7 @@ import numpy as np
 
 from cnnlib import update_rules
 from cnnlib.arrays import Array
-from cnnlib.engines.cuda.device import Launcher, open_cupy, open_numba
+from cnnlib.engines.cuda.device import Launcher, open_cupy
 from cnnlib.engines.cuda.graphs import RECORDING, Replay
 from cnnlib.engines.im2col import Im2colEngine
 from cnnlib.engines.queued import QueuedEngine
@@ -64,7 +64,7 @@ class CudaEngine(CupyEngine):
     def __init__(self, cupy: Any = None, launch: Any = None, kernels: Any = None) -> None:
         """With no arguments, use the real CuPy, Numba and kernels."""
         super().__init__(cupy)
-        self.launch = launch or Launcher(self.xp, open_numba())
+        self.launch = launch or Launcher(self.xp)
         self.kernels = kernels or import_module("cnnlib.engines.cuda.kernels")  # it needs Numba
 
     def replayed(self, work: Callable[[], Array]) -> Callable[[], Array]:

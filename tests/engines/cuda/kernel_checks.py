@@ -6,6 +6,7 @@ process of its own. With CNNLIB_TEST_GPU=1, it runs on the GPU.
 
 import os
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -25,6 +26,12 @@ WINDOWS = [Window.of((2, 3)), Window.of(3, (2, 1), 1), Window.of(2, 3, (1, 0))]
 def gpu(request, monkeypatch):
     if os.environ.get("CNNLIB_TEST_GPU"):
         return get_engine("cuda")
+    from numba import cuda
+
+    # numba-cuda-mlir has no simulator, so Numba's own takes its place.
+    extending = SimpleNamespace(typing_registry=None, register_jitable=lambda **_: lambda f: f)
+    simulator = SimpleNamespace(cuda=cuda, extending=extending)
+    monkeypatch.setitem(sys.modules, "numba_cuda_mlir", simulator)
     sys.setswitchinterval(1e-4)  # The simulator's manager spins while its threads wait for a turn.
     if "full_size" not in request.node.name:  # Each simulated thread is a real one, and costly.
         monkeypatch.setattr("cnnlib.engines.cuda.kernels.TILE", 4)

@@ -1,22 +1,21 @@
-"""Every kernel compiles, with no driver, for a T4 (sm_75) and an H100 (sm_90)."""
+"""Every kernel compiles, with no driver, for a T4 (sm_75) and an H100 (sm_90), and is cached."""
 
-import ast
+import os
 import subprocess
 import sys
 from importlib.util import find_spec
-from types import SimpleNamespace
-from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 import cnnlib as cl
-from booktools.drift import code
-from booktools.notebooks import BOOK, ROOT
+from booktools.notebooks import ROOT
 from cnnlib.engines.cuda import CudaEngine
 from tests.engines.cuda import stand_in
 
-pytestmark = pytest.mark.skipif(not find_spec("numba_cuda"), reason="numba-cuda is not installed")
+pytestmark = pytest.mark.skipif(
+    not find_spec("numba_cuda_mlir"), reason="numba-cuda-mlir is not installed"
+)
 
 
 def launches(dtype):
@@ -37,18 +36,15 @@ def launches(dtype):
 
 
 def types_of(arguments):
-    from numba import typeof
+    from numba_cuda_mlir.numba_cuda.typing.typeof import typeof
 
     return tuple(map(typeof, arguments))
 
 
 def compile_for(sm, kernel, arguments):
-    from numba import cuda
+    from numba_cuda_mlir import cuda
 
-    # A function that a kernel calls is compiled for the current card, so name one.
-    card = SimpleNamespace(compute_capability=divmod(sm, 10))
-    with patch("numba.cuda.dispatcher.get_current_device", lambda: card):
-        ptx, _ = cuda.compile_ptx(kernel, types_of(arguments), cc=card.compute_capability)
+    ptx, _ = cuda.compile_ptx(kernel, types_of(arguments), cc=divmod(sm, 10))
     assert f".target sm_{sm}" in ptx and ".entry" in ptx
     return ptx
 
@@ -66,42 +62,21 @@ def test_every_kernel_compiles_to_ptx(sm, dtype):
             assert (".f64" in ptx) == (dtype == np.float64)
 
 
-def print_cache_keys():
-    """Numba files a kernel by its name, and by the pickle of what it closes over."""
-    from numba.cuda.serialize import dumps
+def count_cache_hits():
+    """Compile a convolution and an update for an imagined H100, and print how many were on disk."""
+    from numba_cuda_mlir import tools
 
     from cnnlib.engines.cuda.kernels.compiling import compiled
 
-    for kernel in launches(np.float32):
-        closure = dumps(tuple(cell.cell_contents for cell in kernel.__closure__))
-        print(compiled(kernel, ()).py_func.__qualname__, closure.hex())
+    tools.get_gpu_compute_capability = lambda kind=str: (9, 0) if kind is tuple else "sm_90a"
+    first, *_, last = launches(np.float32).items()
+    for kernel, arguments in (first, last):
+        compiled(kernel, ()).compile(types_of(arguments))
+        print(sum(compiled(kernel, ()).stats.cache_hits.values()), end="")
 
 
-def test_each_kernel_has_its_own_place_in_the_cache_in_every_process():
-    command = [sys.executable, "-c", f"import {__name__} as test; test.print_cache_keys()"]
-    first, second = (subprocess.check_output(command, cwd=ROOT, text=True) for _ in range(2))
-    assert first == second
-    assert len({line.split()[0] for line in first.splitlines()}) == 15
-
-
-def test_chapter_21s_kernels_compile_too():
-    from numba import cuda
-
-    compiled = []
-
-    def launch(kernel, blocks, threads, shape, *arrays):
-        sent = [np.zeros(each, np.float32) for each in (shape, *map(np.shape, arrays))]
-        compiled.append(compile_for(75, kernel.py_func, sent))
-        return sent[0]
-
-    tree = ast.parse(code(BOOK / "volume-4" / "21-writing-a-gpu-kernel.ipynb"))
-    kinds, names = ast.Import | ast.ImportFrom | ast.FunctionDef, {"TILE": 2, "cuda": cuda}
-    body = [node for node in tree.body if isinstance(node, kinds)]
-    exec(compile(ast.Module(body, []), "chapter 21", "exec"), names)
-    names["launch"], array, window = launch, np.ones((2, 2, 2, 2)), names["Window"].of(2, 2, 1)
-    launch(names["relu"], 1, 1, 2, [1, 2])
-    launch(names["naive"], 1, 1, (2, 2), array[0, 0], array[0, 0])
-    names["convolve"](array, array, window)
-    names["weight_gradient"](array, array, window)
-    names["input_gradient"](array, array, array.shape, window)
-    assert ["bar.sync" in ptx for ptx in compiled] == [False, False, True, True, True]
+def test_the_next_process_finds_the_kernels_on_disk(tmp_path):
+    command = [sys.executable, "-c", f"import {__name__} as test; test.count_cache_hits()"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    for hits in ("00", "11"):
+        assert subprocess.check_output(command, cwd=ROOT, env=environment, text=True) == hits

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from numba import cuda, extending
+from numba_cuda_mlir import cuda, extending
 
 from cnnlib import update_rules
 
@@ -22,7 +22,7 @@ def on_device[F](function: F) -> F:
     `cuda.jit(device=True)` would too, but it draws a random id, so that no kernel which closes
     over its result is ever found in the cache.
     """
-    extending.register_jitable(function)
+    extending.register_jitable(typing_registry=extending.typing_registry)(function)
     return function
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from numba import cuda
+from numba_cuda_mlir import cuda
 
 from cnnlib.arrays import Array
 from cnnlib.engines.cuda.kernels.compiling import family, on_device
