@@ -70,9 +70,8 @@ class Layer(ABC):
         cls.kind = vars(cls).get("kind", kind)
         if kind:
             KINDS[kind], cls.replayable = cls, True
-        for name in vars(cls).keys() & {"forward", "backward"}:
-            if inspect.isfunction(method := vars(cls)[name]):
-                setattr(cls, name, _on_floats(method))
+            for name in ("forward", "backward"):
+                setattr(cls, name, _on_floats(getattr(cls, name)))
 
     def attach(self, input_shape: Shape, context: Context) -> Shape:
         """Join a network, and return the shape of one example's output."""
@@ -220,12 +219,11 @@ def _plain(value: Any) -> Any:
 
 
 def _on_floats(method: Callable[..., Array]) -> Callable[..., Array]:
-    """Let a pass be given integers."""
+    """Let a built-in layer's pass be given integers."""
 
     @functools.wraps(method)
-    def converting(layer: Layer, *arrays: Any, **named: Any) -> Array:
+    def converting(layer: Layer, array: Any) -> Array:
         dtype = layer.context.dtype if hasattr(layer, "context") else None
-        first = [as_floats(array, dtype) for array in arrays[:1]]
-        return method(layer, *first, *arrays[1:], **named)
+        return method(layer, as_floats(array, dtype))
 
     return converting

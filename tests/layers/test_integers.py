@@ -29,3 +29,15 @@ def test_softmax_of_bytes_and_along_any_axis():
     scores = np.random.default_rng(0).normal(size=(2, 3, 4))
     wanted = np.exp(scores) / np.exp(scores).sum(axis=-1, keepdims=True)
     np.testing.assert_allclose(cl.softmax(scores, axis=-1), wanted)
+
+
+def test_your_own_layers_may_pass_each_other_integers():
+    class Rounded(cl.Identity):
+        def forward(self, inputs):
+            return inputs.astype(int)
+
+    class LookUp(cl.Identity):
+        def forward(self, inputs):
+            return np.array([5.0, 7.0])[inputs]
+
+    assert cl.Network([Rounded(), LookUp()], 2).predict([[1, 0]]).tolist() == [[7, 5]]
