@@ -23,7 +23,7 @@ class Bare(ast.NodeTransformer):
     """Take the annotations and docstrings out of a definition."""
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        node.returns = None
+        node.returns, node.type_params = None, []
         return self.generic_visit(node)
 
     def visit_arg(self, node: ast.arg) -> ast.AST:

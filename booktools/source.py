@@ -11,9 +11,10 @@ from booktools.install_cell import Repository, repository
 MARK = "<!-- The site says here where to get it. -->"
 NAME = "cnn-book"
 PARTS = """
-    .binder .ci .github .gitattributes .gitignore .python-version CHANGELOG.md LICENSE.md Makefile
-    README.md _config.yml _toc.yml benchmarks book booktools cnnlib conftest.py docs pyproject.toml
-    requirements.txt tests
+    .binder .ci .github .gitattributes .gitignore .npmrc .python-version CHANGELOG.md LICENSE.md
+    Makefile README.md _config.yml _toc.yml benchmarks book booktools cnnlib conftest.py docs
+    eslint.config.js package-lock.json package.json pyproject.toml requirements.txt tests
+    tsconfig.json
 """.split()
 CACHES = {"__pycache__", ".ipynb_checkpoints"}
 

@@ -12,7 +12,9 @@ from cnnlib.data.images import DEEP_WHITE, Source, read_image, read_picture, to_
 from cnnlib.shapes import Pair, Shape, as_pair
 
 if TYPE_CHECKING:
-    from PIL.Image import Image as Picture
+    from PIL import Image
+
+type Picture = Image.Image
 
 
 class Preprocessing(ABC):
@@ -61,9 +63,9 @@ class ImagePreprocessing(Preprocessing):
 class Photo(ImagePreprocessing):
     """Scale a picture until it covers `size`, an int or (height, width), and keep its middle.
 
-    whole: stretch all of the picture to `size` instead, so that nothing is cut off.
-    white: the value of white in a file of 16-bit grey, such as 4095 from a 12-bit camera. If it is
-        given, such a picture is not rounded to bytes.
+    With `whole`, all of the picture is stretched to `size` instead, so that nothing is cut off.
+    `white` is the value of white in a file of 16-bit grey, such as 4095 from a 12-bit camera. If it
+    is given, such a picture is not rounded to bytes.
     """
 
     kind = "photo"

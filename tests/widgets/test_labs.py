@@ -118,7 +118,7 @@ def test_each_way_of_going_wrong_gets_its_advice(digits):
         "misfit": lambda: cl.dense_network([4, 10]),
     }
     lab = labs.Training(digits, networks)
-    assert "start again with a new network" in train(lab, optimizer="SGD", learning_rate=1000)
+    assert "learning rate is too high" in train(lab, optimizer="SGD", learning_rate=1000)
     assert "shot up" in train(lab, network="no hidden layer", batch_size=256)
     assert "little better than guessing" in train(lab, learning_rate=0.0001)
     assert "(1, 28, 28)" in train(lab, network="misfit").replace("900, ", "")
