@@ -10,12 +10,19 @@ from hypothesis import settings
 from booktools.notebooks import KERNEL_ENVIRONMENT, ROOT
 from cnnlib import DataError
 from cnnlib.data import fashion_mnist
+from cnnlib.engines.webgpu import WebGpuError, open_adapter
 from cnnlib.pretrained import weights_file
 from cnnlib.text import explain
 from cnnlib.training.launch import find_mpiexec
 
-DOWNLOADS = {"25": [fashion_mnist], "26": [fashion_mnist, weights_file], "27": [weights_file]}
-"""What each chapter downloads."""
+NEEDS = {
+    "20": [open_adapter],
+    "21": [open_adapter],
+    "25": [fashion_mnist],
+    "26": [fashion_mnist, weights_file],
+    "27": [weights_file],
+}
+"""What each chapter opens or downloads."""
 
 BOOKS_OWN = """
     book tests/basics tests/benchmarks tests/book tests/exercises tests/plots tests/widgets
@@ -57,11 +64,13 @@ def pytest_runtest_setup(item):
 
 @functools.cache
 def lack_of(fetch):
-    """Say why a download cannot be had, or return None if it can."""
+    """Say why a download or an adapter cannot be had, or return None if it can."""
     try:
         fetch()
     except DataError as error:
         return explain(error)
+    except WebGpuError as error:
+        return str(error).splitlines()[0]
     return None
 
 
@@ -69,7 +78,7 @@ def lack_of(fetch):
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.suffix == ".ipynb":
-            for reason in filter(None, map(lack_of, DOWNLOADS.get(item.path.name[:2], []))):
+            for reason in filter(None, map(lack_of, NEEDS.get(item.path.name[:2], []))):
                 item.add_marker(pytest.mark.skip(reason=reason))
     if find_spec("torch") is None:
         for item in items:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from cnnlib.arrays import Array
+from cnnlib.engines.webgpu import open_adapter
 from cnnlib.exercises.checking import Exercise
 
 
@@ -46,7 +48,53 @@ def count_waits(answer: Any, losses: list[float]) -> tuple[Any, str]:
     return repr(result) if isinstance(result, OnDevice) else result, f"waits: {len(waits)}"
 
 
+def launches_a_kernel(answer: Any, inputs: tuple[Any, ...]) -> str | None:
+    """Ask for an answer that works on the device."""
+    counts = open_adapter().counts
+    before = counts["dispatches"]
+    answer(*inputs)
+    return "you launch no kernel. Write it in WGSL." if counts["dispatches"] == before else None
+
+
+def whole_floats(rng: np.random.Generator, *shape: int) -> Array:
+    return rng.integers(-9, 10, shape).astype(np.float32)
+
+
+def one_of(rng: np.random.Generator, *shapes: tuple[int, ...]) -> tuple[int, ...]:
+    """Draw from a few hard shapes, since a kernel is compiled anew for each."""
+    return shapes[rng.integers(len(shapes))]
+
+
+def a_ragged_batch(rng: np.random.Generator) -> tuple[Array, Array]:
+    batch, neurons = one_of(rng, (1, 257), (3, 100), (17, 19), (9, 61))  # none fills its workgroups
+    return whole_floats(rng, batch, neurons), whole_floats(rng, neurons)
+
+
+def bias_and_relu(totals: Array, biases: Array) -> Array:
+    return (totals + biases).clip(min=0)
+
+
+def whole_workgroups_only(totals: Array, biases: Array) -> Array:
+    outputs = bias_and_relu(totals, biases)
+    outputs.flat[outputs.size // 256 * 256 :] = 0
+    return outputs
+
+
 EXERCISES = {
+    "bias_and_relu": Exercise(
+        solution=bias_and_relu,
+        make_inputs=a_ragged_batch,
+        rules=(launches_a_kernel,),
+        mistakes={
+            "the last numbers got no thread. Round the count of workgroups up.": (
+                whole_workgroups_only
+            ),
+            "you choose the bias by the row, i / neurons. The column is i % neurons.": (
+                lambda totals, biases: bias_and_relu(totals, biases[: len(totals), None])
+            ),
+            "the biases are right, but the ReLU is missing.": np.add,
+        },
+    ),
     "finish_time": Exercise(
         solution=finish_time,
         make_inputs=some_jobs,

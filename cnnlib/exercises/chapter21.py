@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from cnnlib.arrays import Array
+from cnnlib.basics.im2col import matrix_forward
+from cnnlib.exercises.chapter20 import launches_a_kernel, one_of, whole_floats
 from cnnlib.exercises.checking import Exercise
 
 
@@ -18,13 +20,14 @@ def my_indices(block: int, thread: int, blocks: int, block_size: int, count: int
     return list(range(block * block_size + thread, count, blocks * block_size))
 
 
-def a_pixel(rng: np.random.Generator) -> tuple[int, int, int, int]:
-    size, stride, places = (int(rng.integers(low, 5)) for low in (2, 1, 2))
-    return int(rng.integers((places - 1) * stride + size)), size, stride, places
+def ragged_rows(rng: np.random.Generator) -> tuple[Array, Array]:
+    shape = one_of(rng, (1, 1), (2, 63), (3, 65), (2, 200))
+    return whole_floats(rng, *shape), whole_floats(rng, *shape)
 
 
-def windows_over(pixel: int, size: int, stride: int, places: int) -> list[int]:
-    return [place for place in range(places) if 0 <= pixel - place * stride < size]
+def row_dots(left: Array, right: Array, terms: slice = slice(None)) -> Array:
+    dots: Array = (left * right)[:, terms].sum(axis=1)
+    return dots
 
 
 def a_patch_entry(rng: np.random.Generator) -> tuple[Array, int, int, int]:
@@ -43,6 +46,26 @@ def wrapped_entry(image: Array, size: int, cell: int, patch: int) -> float:
     return float(image[y, x]) if y < len(image) and x < image.shape[1] else 0.0
 
 
+def a_ragged_layer(rng: np.random.Generator) -> tuple[Array, Array]:
+    *shape, filters = one_of(rng, (1, 1, 2, 3, 1), (2, 3, 4, 5, 2), (1, 2, 7, 3, 17))
+    return whole_floats(rng, *shape), whole_floats(rng, filters, shape[1], 3, 3)
+
+
+def convolve_clamped(images: Array, weights: Array, first: int = 0) -> Array:
+    """Convolve with the last row and column repeated, and the `first` ones put before them all."""
+    rows, columns = (np.r_[first, :length, -1] for length in images.shape[2:])
+    return matrix_forward(images[:, :, rows][..., columns], weights, np.zeros(len(weights)))
+
+
+def a_pixel(rng: np.random.Generator) -> tuple[int, int, int, int]:
+    size, stride, places = (int(rng.integers(low, 5)) for low in (2, 1, 2))
+    return int(rng.integers((places - 1) * stride + size)), size, stride, places
+
+
+def windows_over(pixel: int, size: int, stride: int, places: int) -> list[int]:
+    return [place for place in range(places) if 0 <= pixel - place * stride < size]
+
+
 EXERCISES = {
     "my_indices": Exercise(
         solution=my_indices,
@@ -58,6 +81,22 @@ EXERCISES = {
             ),
         },
     ),
+    "row_dots": Exercise(
+        solution=row_dots,
+        make_inputs=ragged_rows,
+        rules=(launches_a_kernel,),
+        mistakes={
+            "you stop after 64 terms. Each thread must go on along the row, 64 at a time.": (
+                lambda left, right: row_dots(left, right, slice(64))
+            ),
+            "that is thread 0's share alone. Add the others' to it, from shared memory.": (
+                lambda left, right: row_dots(left, right, slice(0, None, 64))
+            ),
+            "you miss the end of a row whose length is no multiple of 64.": (
+                lambda left, right: row_dots(left, right, slice(left.shape[1] // 64 * 64))
+            ),
+        },
+    ),
     "padded_entry": Exercise(
         solution=padded_entry,
         make_inputs=a_patch_entry,
@@ -67,6 +106,24 @@ EXERCISES = {
                 lambda image, size, cell, patch: padded_entry(
                     image, size, cell % size * size + cell // size, patch
                 )
+            ),
+        },
+    ),
+    "convolve_clamped": Exercise(
+        solution=convolve_clamped,
+        make_inputs=a_ragged_layer,
+        rules=(launches_a_kernel,),
+        mistakes={
+            "as a u32, 0 − 1 is huge, and is clamped to the far edge. Clamp, then subtract.": (
+                lambda images, weights: convolve_clamped(images, weights, first=-1)
+            ),
+            "your padding is still zeros. Read the nearest pixel.": (
+                lambda images, weights: matrix_forward(
+                    images, weights, np.zeros(len(weights)), 1, 1
+                )
+            ),
+            "you swapped the cell's row and column. split gives the column as x.": (
+                lambda images, weights: convolve_clamped(images, weights.swapaxes(2, 3))
             ),
         },
     ),

@@ -1,4 +1,4 @@
-"""The explorer of a GPU kernel's threads, blocks and tiles."""
+"""The explorer of a GPU kernel's threads, workgroups and tiles."""
 
 from numpy.typing import ArrayLike
 
@@ -7,12 +7,12 @@ from cnnlib.widgets.settings import Setting, cell, fitted, numbers, whole
 
 
 class Tiles(Explorer):
-    """Follow one thread, and its block, through a tiled matrix product.
+    """Follow one thread, and its workgroup, through a tiled matrix product.
 
     `at` is the thread's (row, column) in the whole grid. It may lie beyond the product's edge.
     """
 
-    module, title = "tiles", "Threads, blocks and tiles"
+    module, title = "tiles", "Threads, workgroups and tiles"
 
     def __init__(
         self, left: ArrayLike, right: ArrayLike, tile: int = 2, *, at: tuple[int, int] = (0, 0)

@@ -13,16 +13,24 @@ from cnnlib.exercises import all_exercises, judge
 DEFINITIONS = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
 
 
+def is_definition(node):
+    """Text counts too, since a kernel in WGSL is a string."""
+    is_text = isinstance(node, ast.Assign) and type(getattr(node.value, "value", None)) is str
+    return is_text or isinstance(node, DEFINITIONS)
+
+
 @functools.cache
 def checked_names(chapter):
     return re.findall(r"^check\((\w+)\)", code(chapter), re.M)
 
 
 @pytest.mark.parametrize("chapter", chapters(), ids=lambda path: path.stem)
-def test_solutions_run_and_satisfy_their_checkers(chapter):
+def test_solutions_run_and_satisfy_their_checkers(chapter, request):
     """A solution may use the chapter's imports, functions and classes, and earlier solutions."""
+    if "cnnlib.engines.webgpu" in code(chapter):
+        request.getfixturevalue("adapter")
     names = {}
-    body = [node for node in ast.parse(code(chapter)).body if isinstance(node, DEFINITIONS)]
+    body = list(filter(is_definition, ast.parse(code(chapter)).body))
     exec(compile(ast.Module(body, []), chapter.name, "exec"), names)
     assert checked_names(chapter)
     for name in checked_names(chapter):

@@ -1,4 +1,4 @@
-"""The explorer of threads, blocks and tiles shows the sums that NumPy gives."""
+"""The explorer of threads, workgroups and tiles shows the sums that NumPy gives."""
 
 import numpy as np
 import pytest
@@ -12,12 +12,12 @@ LEFT, RIGHT = RNG.integers(-4, 5, (4, 5)), RNG.integers(-4, 5, (5, 5))
 
 
 @pytest.mark.parametrize("tile", [2, 3])
-def test_a_block_works_through_its_tiles(alone, tile):
+def test_a_workgroup_works_through_its_tiles(alone, tile):
     [page] = alone(widgets.Tiles(LEFT, RIGHT, tile=1))
     page.press(tile, "tile")
     page.pick("threads", (3, 4), page.grid("threads").shape)
-    assert page.text("blockIdx (y, x)") == f"{3 // tile}, {4 // tile}"
-    assert page.text("threadIdx (y, x)") == f"{3 % tile}, {4 % tile}"
+    assert page.text("workgroup (y, x)") == f"{3 // tile}, {4 // tile}"
+    assert page.text("local id (y, x)") == f"{3 % tile}, {4 % tile}"
     assert page.number("global reads") == global_reads(4, 5, 5, tile)
     top, side = 3 - 3 % tile, 4 - 4 % tile
     left, right = np.pad(LEFT, (0, 3)), np.pad(RIGHT, (0, 3))

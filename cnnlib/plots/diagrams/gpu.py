@@ -1,4 +1,4 @@
-"""Diagrams for chapters 20 and 21: two processors, their queue, and a kernel's threads."""
+"""Diagrams for chapters 20 and 21: two processors, their queue, threads, and timings."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
+from cnnlib import timing
 from cnnlib.arrays import Array
 from cnnlib.plots.draw import arrow, box, canvas, grid, label, outline
 from cnnlib.shapes import Pair
@@ -16,7 +17,7 @@ from cnnlib.style import COLORS, Role, tint
 def two_memories() -> Axes:
     """Draw a host and a device, each with its own memory, and the link between them."""
     ax = canvas(16, 6.4)
-    for left, name, memory in ((0.3, "host (CPU)", "NumPy"), (10.1, "device (GPU)", "CuPy")):
+    for left, name, memory in ((0.3, "host (CPU)", "NumPy"), (10.1, "device (GPU)", "device")):
         outline(ax, (left, 0.9), 5.2, 5.6, "plain", linewidth=1)
         label(ax, (left + 2.8, 0.45), name, weight="bold")
         box(ax, (left + 2.8, 5), f"memory: {memory} arrays", "input", 4.8, 1.5)
@@ -29,7 +30,7 @@ def two_memories() -> Axes:
     arrow(ax, (6, 2.3), (10, 2.3))
     arrow(ax, (6, 4.5), (10, 4.5), role="input")
     arrow(ax, (10, 5.5), (6, 5.5), role="input")
-    for y, text in ((1.95, "launches"), (4.15, "xp.asarray(a)"), (5.15, "a.get()")):
+    for y, text in ((1.95, "launches"), (4.15, "from_numpy(a)"), (5.15, "to_numpy(a)")):
         label(ax, (8, y), text)
     return ax
 
@@ -75,21 +76,37 @@ def timelines(plans: Mapping[str, Sequence[float | Sequence[float] | None]]) -> 
 
 
 def threads(count: int, block: int) -> Axes:
-    """Draw the blocks that cover `count` numbers, and each thread's index."""
+    """Draw the workgroups of `block` threads that cover `count` numbers, and each thread's ids."""
     blocks = math.ceil(count / block)
     ax = canvas(3.4 + blocks * (block + 0.5), 4.6)
-    for y, text in ((1.5, "threadIdx.x"), (2.7, "i"), (3.9, "has a number")):
+    for y, text in ((1.5, "local id"), (2.7, "global id"), (3.9, "has a number")):
         label(ax, (3, y), text, ha="right")
     for number in range(blocks):
         left, indices = 3.3 + number * (block + 0.5), number * block + np.arange(block)
-        grid(ax, (left, 1), range(block), "plain", f"blockIdx.x = {number}")
+        grid(ax, (left, 1), range(block), "plain", f"workgroup {number}")
         grid(ax, (left, 2.2), indices, "input")
         grid(ax, (left, 3.4), np.where(indices < count, "yes", "no"), "output", "", indices < count)
     return ax
 
 
+def sectors(threads: int, width: int, sector: int) -> Axes:
+    """Draw the sectors that some threads fetch when they read along a row, and down a column."""
+    ax = canvas(2 * width + 2, threads + 3, unit=0.3)
+    steps = {"along a row": 1, "down a column": width}
+    for left, (title, step) in zip((0.2, width + 1.8), steps.items()):
+        readers = np.full((threads, width), None)
+        readers.flat[: threads * step : step] = range(threads)
+        grid(ax, (left, 1.4), readers, "input", title, np.not_equal(readers, np.array(None)), 9)
+        fetched = {thread * step // sector for thread in range(threads)}
+        for row, column in (divmod(number * sector, width) for number in fetched):
+            outline(ax, (left + column, 1.4 + row), 1, sector, "input", linewidth=1.8)
+        cost = f"{len(fetched) * sector} numbers fetched, {threads} used"
+        label(ax, (left + width / 2, threads + 2.3), cost)
+    return ax
+
+
 def product(left: Array, right: Array, at: Pair, tile: int = 1) -> Axes:
-    """Darken all that the block of threads whose corner is `at` must read, and frame its tiles."""
+    """Darken all that the workgroup whose corner is `at` must read, and frame its tiles."""
     (rows, depth), columns = left.shape, right.shape[1]
     ax = canvas(depth + 2 * columns + 3.4, max(rows, depth) + 1.3)
     mine = [np.arange(length) // tile == i // tile for length, i in zip((rows, columns), at)]
@@ -142,4 +159,19 @@ def race(first: float, second: float) -> Axes:
     label(ax, (2.2, 2.3), "memory", ha="right")
     for middle, width, held in ((6.8, 8.4, 0), (12, 1.8, first), (14.3, 2.6, second)):
         box(ax, (middle, 2.3), f"{held:g}", "plain", width)
+    return ax
+
+
+def name_hardware(ax: Axes, adapter: object) -> None:
+    """Say, above a plot of times, what ran the kernels and what ran NumPy."""
+    names = f"kernels on {adapter}\nNumPy on {timing.machine()}"
+    ax.set_title(names, loc="right", size=9, color=COLORS["plain"])
+
+
+def timings(sweeps: Mapping[str, timing.Sweep], xlabel: str, adapter: object) -> Axes:
+    """Plot times against sizes, under the name of what ran them."""
+    ax = timing.plot(sweeps, xlabel)
+    name_hardware(ax, adapter)
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.legend(ax.lines, sweeps)  # A fixed cost bends these lines, so they have no one slope.
     return ax

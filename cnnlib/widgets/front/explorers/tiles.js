@@ -1,4 +1,4 @@
-// A block of threads copies a tile of each matrix into shared memory, and then multiplies them.
+// A workgroup of threads copies a tile of each matrix into shared memory, and then multiplies them.
 
 import { shape, table } from "../arithmetic.js";
 import { choice, choices, stepper } from "../controls.js";
@@ -76,8 +76,8 @@ export function view(context) {
     row(first.near, second.near, threads),
     working(width < 500 ? 3 : 2, explain()),
     figures(
-      ["blockIdx (y, x)", `${top / tile}, ${side / tile}`],
-      ["threadIdx (y, x)", `${y}, ${x}`],
+      ["workgroup (y, x)", `${top / tile}, ${side / tile}`],
+      ["local id (y, x)", `${y}, ${x}`],
       ["global reads", depth * (rows * tiles(columns) + columns * tiles(rows))],
       ["without tiles", 2 * rows * depth * columns],
     ),
