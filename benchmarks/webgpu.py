@@ -1,0 +1,60 @@
+"""Measure the webgpu engine on whichever adapter there is, a software one included."""
+
+import argparse
+import statistics
+import time
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+
+import cnnlib as cl
+from benchmarks.networks import LENET, Case
+from benchmarks.recording import clocked, record
+from cnnlib.engines.webgpu import WebGpuEngine
+from cnnlib.training.queued import QueuedSteps
+
+
+def python_time(
+    engine: WebGpuEngine, case: Case, steps: int = 40, rounds: int = 5
+) -> dict[str, Any]:
+    """Time the calling thread over the steps of `fit`: Python, wgpu and the driver, but no shader."""
+    trainer = cl.Trainer(case.network(engine), cl.SoftmaxCrossEntropy(), cl.SGD(0.001, 0.9))
+    dataset = cl.data.Dataset(*case.examples())
+    take_steps = QueuedSteps(trainer, dataset, dataset.labels)
+    batches = dataset.batch_indices(case.batch) * steps
+    list(take_steps(batches[:1]))  # which records the step
+    seconds, before = [], engine.adapter.counts.copy()
+    for _ in range(rounds):
+        start = time.thread_time()
+        list(take_steps(batches))
+        seconds.append((time.thread_time() - start) / steps)
+    dispatches = (engine.adapter.counts - before)["dispatches"] / (rounds * steps)
+    return {"batch": case.batch, "dispatches": dispatches, "seconds": statistics.median(seconds)}
+
+
+def learn_digits(
+    engine: WebGpuEngine, train: cl.data.Dataset, test: cl.data.Dataset
+) -> dict[str, Any]:
+    """Train LeNet for one epoch by chapter 16's recipe, and score it once."""
+    steps = train.batch_count(64)
+    optimizer = cl.Adam(cl.schedules.LinearDecay(3e-3, steps, warmup=steps // 10))
+    trainer = cl.Trainer(cl.models.lenet(engine), cl.SoftmaxCrossEntropy(0.1), optimizer)
+    with clocked() as row:
+        trainer.fit(train)
+    return row | {"steps": steps, "accuracy": trainer.evaluate(test).accuracy}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.webgpu", description=__doc__)
+    parser.add_argument("part", choices=["step", "digits"])
+    part, engine = parser.parse_args().part, WebGpuEngine()
+    if part == "digits":
+        rows = learn_digits(engine, *cl.data.mnist())
+    else:
+        # Python's work is the same for any batch, and software would take minutes over 64.
+        rows = python_time(engine, replace(LENET, batch=2) if engine.adapter.is_software else LENET)
+    record(f"webgpu_{part}", {"adapter": str(engine.adapter), "wgpu": version("wgpu")} | rows)
+
+
+if __name__ == "__main__":
+    main()
