@@ -137,8 +137,8 @@ class WebGpuEngine(QueuedEngine):
 
     def max_pool(self, images: Any, window: Window) -> tuple[Any, Any]:
         shape = (images.shape[1], *window.places(*images.shape[2:]))
-        outputs, winners = self._pool("max_pool", images.shape, window, [images], shape, np.int32)
-        return outputs, winners
+        outputs, argmaxes = self._pool("max_pool", images.shape, window, [images], shape, np.int32)
+        return outputs, argmaxes
 
     def max_pool_gradient(
         self, output_gradient: Any, saved: Any, input_shape: Shape, window: Window
