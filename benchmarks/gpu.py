@@ -124,14 +124,19 @@ def race_steps(
     return {"batch": case.batch, "weight_error": float(f"{error:.2g}"), "seconds": seconds}
 
 
+def digits_trainer(engine: cl.Engine, train: cl.data.Dataset, seed: int = 0) -> cl.Trainer:
+    """Set LeNet up for chapter 16's recipe, which takes one epoch."""
+    steps = train.batch_count(64)
+    optimizer = cl.Adam(cl.schedules.LinearDecay(3e-3, steps, warmup=steps // 10))
+    return cl.Trainer(cl.models.lenet(engine, seed), cl.SoftmaxCrossEntropy(0.1), optimizer)
+
+
 def time_digits(engines: Sequence[cl.Engine], seeds: int = 5) -> dict[str, Any]:
     """Time one epoch of chapter 16's recipe, upload included, after a short one that compiles."""
     train, test = cl.data.mnist()
 
     def run(engine: cl.Engine, seed: int, dataset: cl.data.Dataset) -> tuple[float, float | None]:
-        steps = train.batch_count(64)
-        optimizer = cl.Adam(cl.schedules.LinearDecay(3e-3, steps, warmup=steps // 10))
-        trainer = cl.Trainer(cl.models.lenet(engine, seed), cl.SoftmaxCrossEntropy(0.1), optimizer)
+        trainer = digits_trainer(engine, train, seed)
         start = time.perf_counter()
         trainer.fit(dataset, progress=False)
         return time.perf_counter() - start, trainer.evaluate(test).accuracy

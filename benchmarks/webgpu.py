@@ -8,8 +8,10 @@ from importlib.metadata import version
 from typing import Any
 
 import cnnlib as cl
+from benchmarks.gpu import digits_trainer
 from benchmarks.networks import LENET, Case
-from benchmarks.recording import clocked, record
+from benchmarks.racing import make_trainer
+from benchmarks.recording import record
 from cnnlib.engines.webgpu import WebGpuEngine
 from cnnlib.training.queued import QueuedSteps
 
@@ -17,8 +19,8 @@ from cnnlib.training.queued import QueuedSteps
 def python_time(
     engine: WebGpuEngine, case: Case, steps: int = 40, rounds: int = 5
 ) -> dict[str, Any]:
-    """Time the calling thread over the steps of `fit`: Python, wgpu and the driver, but no shader."""
-    trainer = cl.Trainer(case.network(engine), cl.SoftmaxCrossEntropy(), cl.SGD(0.001, 0.9))
+    """Time the calling thread over `fit`'s steps: Python, wgpu and the driver, but no shader."""
+    trainer = make_trainer(case, engine)
     dataset = cl.data.Dataset(*case.examples())
     take_steps = QueuedSteps(trainer, dataset, dataset.labels)
     batches = dataset.batch_indices(case.batch) * steps
@@ -36,12 +38,10 @@ def learn_digits(
     engine: WebGpuEngine, train: cl.data.Dataset, test: cl.data.Dataset
 ) -> dict[str, Any]:
     """Train LeNet for one epoch by chapter 16's recipe, and score it once."""
-    steps = train.batch_count(64)
-    optimizer = cl.Adam(cl.schedules.LinearDecay(3e-3, steps, warmup=steps // 10))
-    trainer = cl.Trainer(cl.models.lenet(engine), cl.SoftmaxCrossEntropy(0.1), optimizer)
-    with clocked() as row:
-        trainer.fit(train)
-    return row | {"steps": steps, "accuracy": trainer.evaluate(test).accuracy}
+    trainer, start = digits_trainer(engine, train), time.process_time()
+    trainer.fit(train)
+    seconds = round(time.process_time() - start)
+    return {"cpu_seconds": seconds, "accuracy": trainer.evaluate(test).accuracy}
 
 
 def main() -> None:
