@@ -76,7 +76,7 @@ def test_trace_shows_each_layer_as_written_and_leaves_the_network_alone(net):
     assert [g.shape for g in trace.gradients] == [v.shape for v in trace.values]
     nudge = np.zeros_like(IMAGES, dtype=float)
     nudge[1, 0, 2, 3] = 1e-6
-    exact = net.copy(dtype=np.float64)
+    exact = net.copy("numpy", np.float64)
     change = exact.predict(IMAGES + nudge) - exact.predict(IMAGES)
     measured = (change * -ARRIVING).sum() / 1e-6
     assert trace.gradients[0][1, 0, 2, 3] == pytest.approx(measured, abs=1e-4)
