@@ -203,8 +203,8 @@ def setting(engines: Sequence[Any], commit: str | None) -> dict[str, Any]:
 
 def suite_command(names: Sequence[str]) -> list[str]:
     """Choose every test that takes one of these engines, and the kernels' own checks."""
-    takes_one = re.compile(r"def test_\w+\([^)]*\b(engine|gpu_engine|gpu)\b")
-    tests = sorted((ROOT / "tests").rglob("*.py"))
+    takes_one = re.compile(r"(def test_|fixture\ndef )\w+\([^)]*\b(engine|gpu_engine|gpu)\b")
+    tests = sorted(file for file in (ROOT / "tests").rglob("*.py") if file.stem != "conftest")
     files = [str(file) for file in tests if takes_one.search(file.read_text("utf-8"))]
     options = ["-q", "-n", "auto", "-o", "addopts=--import-mode=importlib"]
     return [sys.executable, "-m", "pytest", *options, "-k", " or ".join(names), *files]
