@@ -65,7 +65,8 @@ class QueuedSteps:
                 take_step = self.usual if len(self.chosen) == len(batches[0]) else self.step
                 with uninterrupted():
                     figures.append(take_step())
-            for step, (loss, right) in enumerate(engine.to_numpy(np.stack(figures)), first):
+            pairs = engine.to_numpy(np.concatenate(figures)).reshape(-1, 2)
+            for step, (loss, right) in enumerate(pairs, first):
                 trainer.guard.check_loss(float(loss), step)
                 yield Outcome(step, float(loss), int(right))
 

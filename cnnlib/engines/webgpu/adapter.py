@@ -53,6 +53,7 @@ class Adapter:
     def __init__(self) -> None:
         try:
             self.wgpu = import_module("wgpu")
+            self.native = import_module("wgpu.backends.wgpu_native")
         except ImportError as error:
             raise WebGpuError(
                 'The webgpu engine needs wgpu. In the book\'s folder, run pip install -e ".[gpu]", '
@@ -60,7 +61,7 @@ class Adapter:
             ) from error
         # OpenGL is left out. Mesa's shares its LLVM with the process, and PyTorch then crashes.
         with suppress(RuntimeError):  # It is too late if wgpu is in use already.
-            import_module("wgpu.backends.wgpu_native.extras").set_instance_extras(["Primary"])
+            self.native.extras.set_instance_extras(["Primary"])
         try:
             found = self.wgpu.gpu.request_adapter_sync(power_preference="high-performance")
             self.device = found.request_device_sync()
@@ -146,9 +147,7 @@ class Adapter:
             for command in commands:
                 if isinstance(command, Dispatch):
                     work = work or encoder.begin_compute_pass()
-                    work.set_pipeline(command.pipeline)
-                    work.set_bind_group(0, command.bind_group)
-                    work.dispatch_workgroups(*command.workgroups)
+                    self._encode(work, *command)
                     dispatches += 1
                 else:
                     work = work and work.end()
@@ -160,6 +159,17 @@ class Adapter:
             raise self._refused(error) from None
         self.counts["submissions"] += 1
         self.counts["dispatches"] += dispatches
+
+    def _encode(self, work: Any, pipeline: Any, bind_group: Any, grid: tuple[int, ...]) -> None:
+        """Do a compute pass's set_pipeline, set_bind_group and dispatch_workgroups.
+
+        wgpu's own methods would take half of a step's time, watching for errors that only
+        `finish` can report. So this calls the C functions under them.
+        """
+        lib, handle, no_offsets = self.native.lib, work._internal, (0, self.native.ffi.NULL)
+        lib.wgpuComputePassEncoderSetPipeline(handle, pipeline._internal)
+        lib.wgpuComputePassEncoderSetBindGroup(handle, 0, bind_group._internal, *no_offsets)
+        lib.wgpuComputePassEncoderDispatchWorkgroups(handle, *(*grid, 1, 1)[:3])
 
     def _refused(self, error: Exception) -> Exception:
         self.read(self.allocate(4), 4)  # A lost device refuses everything, and this says so.

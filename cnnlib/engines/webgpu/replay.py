@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from cnnlib.engines.webgpu.adapter import Copy
 from cnnlib.engines.webgpu.array import DeviceArray, as_words
 from cnnlib.engines.webgpu.device import Device, Recording
-from cnnlib.engines.webgpu.fusion import blank, evaluate_pending, store
+from cnnlib.engines.webgpu.fusion import blank, evaluate_pending
 
 
 class Replay:
@@ -28,8 +29,9 @@ class Replay:
         for storage, formula in self.formulas:
             storage.formula = formula
         device.queue = self.recording.commands.copy()
-        result = blank(device, self.result.shape, self.result.dtype)
-        store([result], [self.result])  # since the next replay writes to the same place
+        # The result is copied, since the next replay writes to the same place.
+        result, made = blank(device, self.result.shape, self.result.dtype), self.result.block
+        device.queue.append(Copy(made.buffer, 0, result.block.buffer, 0, 4 * result.size))
         device.submit()
         return DeviceArray.of(result)
 
