@@ -10,4 +10,4 @@ def test_only_replayed_steps_are_timed(adapter):
     tiny = Case("Tiny", (3,), 2, [cl.ReLU()])
     few, many = (webgpu.python_time(WebGpuEngine(adapter), tiny, steps, 1) for steps in (1, 4))
     assert few["dispatches"] == many["dispatches"] > 0
-    assert many["seconds"] > 0
+    assert many["seconds"] > 0 < many["seconds_on_empty_grids"]
