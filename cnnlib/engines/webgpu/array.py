@@ -255,6 +255,9 @@ class DeviceArray(View, NDArrayOperatorsMixin):
     def copy(self, order: str = "C") -> DeviceArray:
         return self.astype(self.dtype)
 
+    def flatten(self) -> DeviceArray:
+        return self.copy().reshape(-1)
+
     def contiguous(self) -> DeviceArray:
         """Return the array with a block to itself, a word to a number, copying it if need be."""
         fills = self.is_contiguous and self.size == math.prod(self.storage.shape)
@@ -306,6 +309,9 @@ class DeviceArray(View, NDArrayOperatorsMixin):
         return self._view(key)
 
     def __setitem__(self, key: Any, values: Any) -> None:
+        is_mask = isinstance(key, DeviceArray | np.ndarray) and key.dtype == bool
+        if is_mask and key.shape == self.shape and not np.ndim(values):
+            key, values = ..., np.where(key, self.accept(values), self)
         target = self._view(key)
         if isinstance(values, View) and vars(values) == vars(target):
             return  # Python ends `array[key] += 1` by writing the view back over itself.
@@ -315,7 +321,7 @@ class DeviceArray(View, NDArrayOperatorsMixin):
         keys = list(key) if isinstance(key, tuple) else [key]
         for each in keys:
             if isinstance(each, bool) or not isinstance(each, BASIC_INDEX):
-                raise unsupported("masks or arrays as indices, but for reading array[rows]")
+                raise unsupported("arrays as indices, but in array[rows] and array[mask] = 0")
         shape = np.empty(self.shape, [])[key].shape  # NumPy checks the key
         spare = self.ndim - sum(each is not None and each is not ... for each in keys)
         at = keys.index(...) if ... in keys else len(keys)

@@ -90,9 +90,17 @@ def where(condition: Any, x: Any, y: Any) -> Any:
 
 
 @stands_for(np.clip)
-def clip(a: Any, min: Any = None, max: Any = None) -> Any:
+def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    min, max = a_min if min is None else min, a_max if max is None else max
     raised = a.copy() if min is None else np.maximum(a, min)
     return raised if max is None else np.minimum(raised, max)
+
+
+@stands_for(np.dot)
+def dot(a: Any, b: Any) -> Any:
+    if np.ndim(b) > 2:
+        raise unsupported("np.dot with a stack of matrices on the right")
+    return a @ b if np.ndim(a) and np.ndim(b) else a * b
 
 
 @stands_for(np.mean)
@@ -142,15 +150,16 @@ def stack(arrays: Sequence[Any], axis: int = 0) -> Any:
     return concatenate([np.expand_dims(each, axis) for each in arrays], axis)
 
 
-@stands_for(np.array_split, np.split)
-def split(a: Any, indices_or_sections: Any, axis: int = 0) -> Any:
-    pieces = np.array_split(np.empty(a.shape[axis], []), indices_or_sections)
+def split(function: Any, a: Any, indices_or_sections: Any, axis: int = 0) -> Any:
+    pieces = function(np.empty(a.shape[axis], []), indices_or_sections)
     before, ends = (slice(None),) * (axis % a.ndim), np.cumsum([len(each) for each in pieces])
     return [a[*before, end - len(piece) : end] for piece, end in zip(pieces, ends)]
 
 
 @stands_for(np.pad)
-def pad(array: Any, pad_width: Any, *, constant_values: float = 0) -> Any:
+def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: float = 0) -> Any:
+    if mode != "constant":
+        raise unsupported(f"np.pad with mode={mode!r}")
     widths = np.broadcast_to(pad_width, (array.ndim, 2))
     result = full_like(array, constant_values, shape=tuple(widths.sum(axis=1) + array.shape))
     result[*(slice(first, first + n) for (first, _), n in zip(widths, array.shape))] = array
@@ -184,11 +193,10 @@ def reshaped(function: Any, a: Any, *arguments: Any, **options: Any) -> Any:
     return a.reshape(function(np.empty(a.shape, []), *arguments, **options).shape)
 
 
-for original, name, dtype in [
-    *((np.max, "maximum", None), (np.min, "minimum", None)),
-    *((np.any, "maximum", bool), (np.all, "minimum", bool)),
-]:
-    stands_for(original)(partial(extreme, name, dtype))
+stands_for(np.max, np.amax)(partial(extreme, "maximum", None))
+stands_for(np.min, np.amin)(partial(extreme, "minimum", None))
+stands_for(np.any)(partial(extreme, "maximum", bool))
+stands_for(np.all)(partial(extreme, "minimum", bool))
 stands_for(np.argmax)(partial(place_of, "maximum"))
 stands_for(np.argmin)(partial(place_of, "minimum"))
 stands_for(np.zeros_like, np.empty_like)(
@@ -201,6 +209,7 @@ stands_for(np.matmul)(lambda left, right: matmul(*map(xp(left, right).asarray, (
 for name in ("sum", "take", "copy"):
     stands_for(getattr(np, name))(getattr(DeviceArray, name))
 FUNCTIONS |= {each: partial(reordered, each) for each in (np.transpose, np.swapaxes, np.moveaxis)}
+FUNCTIONS |= {each: partial(split, each) for each in (np.split, np.array_split)}
 FUNCTIONS |= {each: partial(reshaped, each) for each in (np.expand_dims, np.squeeze)}
 FUNCTIONS |= {np.reshape: DeviceArray.reshape, np.ravel: lambda a: a.reshape(-1)}
 FUNCTIONS |= {np.shape: lambda a: a.shape, np.ndim: lambda a: a.ndim, np.size: lambda a: a.size}

@@ -80,12 +80,27 @@ def changes(a):
     fresh += fresh
     fresh[1, 2] = 7
     copied *= copied[0]
+    a[a < 1] = 0
+    fresh[A > 0] = copied.max()
+    a.flatten()[:] = 5
     return a, before, copied, view, fresh, earlier, row
 
 
 def test_a_change_in_place_reaches_views_and_spares_earlier_results(gpu):
     for ours, theirs in zip(changes(gpu.from_numpy(A)), changes(A.copy())):
         assert_same(ours, theirs)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        *(lambda a: np.dot(a, a[0].T), lambda a: a[0].dot(a[0, 0]), lambda a: np.dot(a, 2)),
+        *(lambda a: a.T.flatten(), lambda a: np.amax(a, 1), lambda a: np.pad(a, 1, "constant")),
+        *(lambda a: np.clip(a, a_min=0, a_max=1), lambda a: a.clip(max=0)),
+    ],
+)
+def test_numpys_other_spellings(gpu, work):
+    assert_same(work(gpu.from_numpy(A)), work(A))
 
 
 def test_a_chain_is_one_dispatch(gpu):
@@ -123,6 +138,7 @@ def test_slips_are_refused_as_numpy_refuses_them(gpu):
         pytest.raises(IndexError, slip)
     for slip in (lambda: a + a.T, lambda: a @ a, lambda: a.reshape(7), lambda: a[0].__iadd__(a)):
         pytest.raises(ValueError, slip)
+    pytest.raises(ValueError, np.split, a, 2)
     with pytest.raises(OverflowError, match="32 bits"):
         gpu.from_numpy(np.array([2**31]))
 
