@@ -1,8 +1,8 @@
 """Train from scratch, and record the figures of docs/photos.md in benchmarks/results.
 
 python -m benchmarks.photos fashion fashion-long
-python -m benchmarks.photos shop white scene --samples FOLDER    with shop/, white/ and cartons/
-python -m benchmarks.photos everyday --samples FOLDER            with everyday/
+python -m benchmarks.photos shop white --samples FOLDER    with shop/ and white/
+python -m benchmarks.photos everyday --samples FOLDER      with everyday/
 """
 
 import argparse
@@ -12,10 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import cnnlib as cl
-from benchmarks.recording import clocked, median_seconds, record
+from benchmarks.recording import clocked, record
 from cnnlib.apps.cost import multiply_adds
 from cnnlib.apps.recipes.fashion import plan_fashion
 from cnnlib.apps.recipes.options import Options
@@ -59,31 +57,11 @@ def fashion(epochs: int | None) -> dict[str, Any]:
     return {"Fashion-MNIST": row}
 
 
-def by_default(folder: Path) -> tuple[cl.Classifier, dict[str, Any]]:
+def by_default(folder: Path) -> dict[str, Any]:
     """Train on a folder's train/ with no options, and score its test/."""
     with clocked() as row:
         model = cl.train(folder / "train")
-    scored = model.evaluate(folder / "test")
-    return model, row | {"accuracy": scored.accuracy, "kept": 1 - scored.refused}
-
-
-def shop(samples: Path) -> dict[str, Any]:
-    """Learn the shop's fruit, show it the cartons, and time one frame from a camera."""
-    model, row = by_default(samples / "shop")
-    cartons = statistics.mean(answer.label is None for answer in model.predict(samples / "cartons"))
-    return {"shop": row | {"cartons_refused": cartons} | frame_seconds(model)}
-
-
-def scene(samples: Path) -> dict[str, Any]:
-    """Learn fruit on white, and see how many photos from the shop it knows to be new to it."""
-    model, row = by_default(samples / "white")
-    return {"white": row | {"shop_refused": model.evaluate(samples / "shop" / "test").refused}}
-
-
-def frame_seconds(model: cl.Classifier) -> dict[str, float]:
-    """Time the answer for one finished input, "none of these" included: the median of 500."""
-    frame = np.random.default_rng(0).random((1, *model.network.input_shape), np.float32)
-    return {"frame_seconds": round(median_seconds(lambda: model.classify(frame), 500), 6)}
+    return {folder.name: row | {"accuracy": model.evaluate(folder / "test").accuracy}}
 
 
 def white(samples: Path) -> dict[str, Any]:
@@ -125,10 +103,9 @@ def white(samples: Path) -> dict[str, Any]:
 PARTS: dict[str, Callable[[Path], dict[str, Any]]] = {
     "fashion": lambda _: fashion(None),
     "fashion-long": lambda _: fashion(epochs=40),
-    "shop": shop,
+    "shop": lambda samples: by_default(samples / "shop"),
     "white": white,
-    "scene": scene,
-    "everyday": lambda samples: {"everyday": by_default(samples / "everyday")[1]},
+    "everyday": lambda samples: by_default(samples / "everyday"),
 }
 
 

@@ -132,7 +132,7 @@ def test_the_export_carries_the_class_names(tmp_path):
     session = runtime.InferenceSession(tmp_path / "model.onnx")
     notes = session.get_modelmeta().custom_metadata_map
     assert json.loads(notes["class_names"]) == model.class_names
-    [scores] = session.run(None, {"inputs": inputs})
+    [scores] = session.run(["outputs"], {"inputs": inputs})
     np.testing.assert_allclose(cl.softmax(scores), model.probabilities(inputs), atol=1e-5)
 
 

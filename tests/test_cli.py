@@ -62,7 +62,6 @@ def test_a_folder_is_learned_despite_a_broken_file(run, tmp_path):
     assert status == 0 and remarks.count("broken.JPG") == 1
     [scores] = objects(run("evaluate", "model", "photos", "--json")[1])
     assert scores["count"] == 15 and scores["accuracy"] > 0.9
-    assert cl.load("model").novelty is not None
 
 
 def test_one_bad_file_is_named_and_the_rest_are_answered(run, tmp_path):

@@ -1,7 +1,10 @@
 """What a classifier keeps in a model file, beside its network."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
+
+from numpy.typing import DTypeLike
 
 from cnnlib.arrays import Array, DataError
 from cnnlib.data import Handwriting, Photo, TableEncoding
@@ -9,13 +12,13 @@ from cnnlib.data.preprocessing import Preprocessing
 from cnnlib.model_file.errors import FilePath
 from cnnlib.network import Network
 from cnnlib.novelty import Novelty
-from cnnlib.onnx_export import export_onnx
+from cnnlib.onnx_export import Graph, export_onnx
 
 PREPROCESSING: dict[str, type[Preprocessing]] = {
     known.kind: known for known in (Photo, Handwriting, TableEncoding)
 }
 """All that a file may name."""
-REMEMBERED, WHITENING = "remembered", "whitening"
+NOVELTY_ARRAYS = ("remembered", "whitening", "votes")
 
 
 def pack(
@@ -35,8 +38,10 @@ def pack(
         }
     if novelty is None:
         return details, {}
-    details["novelty"] = {"threshold": float(novelty.threshold)}
-    arrays = {REMEMBERED: novelty.remembered, WHITENING: novelty.whitening}
+    # Under a key of its own, so that a cnnlib which knows no votes refuses the file.
+    key = "threshold" if novelty.votes is None else "vote_threshold"
+    details["novelty"] = {key: float(novelty.threshold)}
+    arrays = {name: getattr(novelty, name) for name in NOVELTY_ARRAYS}
     return details, {name: array for name, array in arrays.items() if array is not None}
 
 
@@ -57,8 +62,10 @@ def unpack(
     match details.get("novelty"):
         case None:
             novelty = None
-        case {"threshold": float(threshold)} if REMEMBERED in arrays:
-            novelty = Novelty(arrays[REMEMBERED], threshold, arrays.get(WHITENING))
+        case {"threshold": float(threshold)} if "remembered" in arrays:
+            novelty = Novelty(arrays["remembered"], threshold, arrays.get("whitening"))
+        case {"vote_threshold": float(threshold)} if set(NOVELTY_ARRAYS) <= arrays.keys():
+            novelty = Novelty(arrays["remembered"], threshold, arrays["whitening"], arrays["votes"])
         case _:
             raise DataError('Its "none of these" lacks a threshold or the training features.')
     return names, preprocessing, novelty
@@ -71,7 +78,27 @@ def export(
     preprocessing: Preprocessing | None,
     novelty: Novelty | None,
 ) -> None:
-    """Write a classifier as an ONNX file."""
+    """Write a classifier as an ONNX file. A second output, "refused", says "none of these"."""
     details, _ = pack(class_names, preprocessing, None)
     del details["novelty"]
-    export_onnx(network, path, details)
+    export_onnx(network, path, details, more=partial(verdict, novelty) if novelty else None)
+
+
+def verdict(novelty: Novelty, graph: Graph, features: str) -> dict[str, tuple[str, DTypeLike]]:
+    """Add the nodes that compute `novelty.refuses(features)`."""
+    node, constant = graph.node, graph.constant
+    if novelty.whitening is None:
+        length = node("Max", node("ReduceL2", features, axes=[1]), constant(1e-12))
+        scores = node("MatMul", node("Div", features, length), constant(novelty.remembered.T))
+    else:
+        first = novelty.remembered[0]
+        old = novelty.remembered - first
+        new = node("Gemm", features, constant(novelty.whitening), constant(-first))
+        squares = node("Gemm", new, constant(-2 * old.T), constant((old**2).sum(axis=1)))
+        squares = node("Relu", node("Add", squares, node("ReduceSumSquare", new, axes=[1])))
+        if novelty.votes is None:
+            scores = node("Neg", node("Sqrt", squares))
+        else:
+            scores = node("MatMul", node("Exp", node("Neg", squares)), constant(novelty.votes))
+    similarity = node("ReduceMax", scores, axes=[1], keepdims=0)
+    return {"refused": (node("Less", similarity, constant(novelty.threshold)), bool)}

@@ -1,16 +1,18 @@
 """Groups of look-alike examples.
 
-People take photos in runs, so a random hold-out leaves a twin of each held-out photo in the
+People take photos in bursts, so a random hold-out leaves a twin of each held-out photo in the
 training set, and flatters the model. Holding out a whole group does not.
 """
 
 import numpy as np
 
 from cnnlib.arrays import Array, in_range
-from cnnlib.data.dataset import Dataset
 
 GROUP_SIZE = 15
 FEWEST_GROUPS, MOST_GROUPS = 3, 30
+REACHES = (0.9, 0.7, 0.5, 0.35, 0.2, 0.1)
+"""Distances at which to link examples, as shares of the typical distance within their class."""
+GAP = 1.3
 
 
 def unit_rows(features: Array) -> Array:
@@ -18,6 +20,53 @@ def unit_rows(features: Array) -> Array:
     rows = features.reshape(len(features), -1).astype(np.float32)
     scaled: Array = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
     return scaled
+
+
+def squared_distances(rows: Array, others: Array) -> Array:
+    """Compare each row with each of the others: |a - b|² = a·a + b·b - 2 a·b."""
+    squares = np.vecdot(rows, rows)[:, None] + np.vecdot(others, others) - 2 * rows @ others.T
+    distances: Array = np.maximum(squares, 0)
+    return distances
+
+
+def typical_distance(rows: Array) -> float:
+    """Return the root of the mean squared distance between two rows."""
+    return max(float(np.sqrt(2 * rows.var(axis=0).sum())), 1e-6)
+
+
+def link(rows: Array, reach: float) -> Array:
+    """Give one number to all the rows that steps no longer than `reach` can join."""
+    numbers = np.arange(len(rows))
+    for start in range(0, len(rows), 256):
+        for near in squared_distances(rows[start : start + 256], rows) <= reach**2:
+            joined = numbers[near]
+            if (joined != joined[0]).any():
+                numbers[np.isin(numbers, joined)] = joined[0]
+    return numbers
+
+
+def find_bursts(features: Array, labels: Array) -> Array:
+    """Give each example the position of the first in its burst of near twins, or else its own.
+
+    A burst is a part of a class that nothing else comes within reach of, and that is much narrower
+    than that reach. A wider part may be only a chain of look-alikes, so it meets a shorter reach.
+    """
+    rows, firsts = features - features.mean(axis=0), np.arange(len(labels))
+    least = typical_distance(rows) / 2  # or a class that is all one burst would seem varied
+    for members in members_of(labels):
+        parts = [members]
+        for reach in max(typical_distance(rows[members]), least) * np.array(REACHES):
+            linked = [part[each] for part in parts for each in members_of(link(rows[part], reach))]
+            for part in linked:
+                firsts[part] = part[0]
+            parts = [part for part in linked if GAP * typical_distance(rows[part]) > reach]
+    return firsts
+
+
+def members_of(numbers: Array) -> list[Array]:
+    """List the positions at which each number stands."""
+    order = np.argsort(numbers, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
 
 
 def cluster(rows: Array, count: int, rng: np.random.Generator) -> Array:
@@ -30,29 +79,35 @@ def cluster(rows: Array, count: int, rng: np.random.Generator) -> Array:
 
 
 def find_groups(features: Array, labels: Array, seed: int = 0) -> Array:
-    """Number each example's group. A class has 3 to 30 groups, of about 15 examples if it can."""
-    rng, rows = np.random.default_rng(seed), unit_rows(features)
-    groups = np.empty(len(labels), np.int64)
-    for label in np.unique(labels):
-        members = np.flatnonzero(labels == label)
+    """Number each example's group. A class has 3 to 30, of about 15, but no burst is ever split."""
+    rng, rows = np.random.default_rng(seed), features.reshape(len(features), -1).astype(np.float32)
+    bursts, groups = find_bursts(rows, labels), np.empty(len(labels), np.int64)
+    for number, members in enumerate(members_of(labels)):
+        firsts, burst = np.unique(bursts[members], return_inverse=True)
         count = int(np.clip(len(members) // GROUP_SIZE, FEWEST_GROUPS, MOST_GROUPS))
-        groups[members] = int(label) * MOST_GROUPS + cluster(rows[members], count, rng)
+        clusters = cluster(unit_rows(rows[firsts]), count, rng)
+        groups[members] = number * MOST_GROUPS + clusters[burst]
     return groups
 
 
-def thumbnails(images: Dataset, side: int = 6) -> Array:
-    """Describe each image by the mean colours of a coarse grid, for want of learned features."""
-    _, height, width = images.input_shape
-    pieces = []
-    for chosen in images.batch_indices(256):
-        piece = images.take(chosen)
-        for axis, length in ((2, height), (3, width)):
-            starts = np.unique(np.arange(side) * length // side)
-            piece = np.add.reduceat(piece, starts, axis)
-        pieces.append(piece)
-    coarse = np.concatenate(pieces)
-    centered: Array = coarse - coarse.mean(axis=0)
-    return centered
+def deal_folds(groups: Array, labels: Array, count: int) -> list[Array]:
+    """Mark the groups to hold out in each of `count` turns. A class of one group always stays."""
+    folds = np.unique(np.c_[labels, groups], axis=0, return_inverse=True)[1] % count
+    for members in members_of(labels):
+        if np.ptp(groups[members]) == 0:
+            folds[members] = -1
+    return [folds == fold for fold in range(count) if fold in folds]
+
+
+def thumbnails(images: Array, side: int = 8) -> Array:
+    """Describe each image by a coarse grid of colors, blurred so that small moves matter little."""
+
+    def blur(length: int) -> Array:
+        offsets = (np.arange(length) + 0.5) * side / length - (np.arange(side)[:, None] + 0.5)
+        weights: Array = np.exp(-(offsets**2), dtype=np.float32) / length
+        return weights
+
+    return (blur(images.shape[2]) @ images @ blur(images.shape[3]).T).reshape(len(images), -1)
 
 
 def choose_groups(groups: Array, labels: Array, share: float, seed: int = 0) -> Array:

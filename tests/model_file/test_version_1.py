@@ -25,6 +25,7 @@ DIGESTS = {
     "handwriting-1": "169e780cc1f5b502",
     "photo-1": "3847c6e87c7e36a9",
     "table-1": "e672539e4a47a019",
+    "votes-1": "90005d85a57cafa8",
     "whitened-1": "93cd283f5e1811eb",
 }
 
@@ -73,6 +74,7 @@ def test_a_checkpoint_resumes_to_the_same_end(tmp_path):
         ),
         ("handwriting-1", "five.png", ["b"], [0.380]),
         ("photo-1", "five.png", ["été"], [0.789]),
+        ("votes-1", "five.png", [None], [0.789]),
         ("whitened-1", "five.png", [None], [0.612]),
     ],
 )
@@ -85,7 +87,12 @@ def test_a_classifier_answers_as_it_did(tmp_path, name, file, labels, confidence
     np.testing.assert_equal(opened(tmp_path / "again"), opened(path))
 
 
-def test_a_whitened_distance_is_what_it_was():
-    model = cl.load(FILES / "whitened-1.safetensors")
+@pytest.mark.parametrize(("name", "wanted"), [("whitened-1", -2.65), ("votes-1", 0.0639)])
+def test_a_similarity_is_what_it_was(name, wanted):
+    model = cl.load(FILES / f"{name}.safetensors")
     features = model.features([model.preprocessing.read(FILES / "five.png")])
-    assert model.novelty.similarity(features) == pytest.approx(-2.65, abs=0.02)
+    assert model.novelty.similarity(features) == pytest.approx(wanted, rel=0.007)
+
+
+def test_votes_are_not_saved_under_the_key_that_older_releases_read():
+    assert "threshold" not in read_model(FILES / "votes-1.safetensors").details["novelty"]

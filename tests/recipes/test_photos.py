@@ -1,5 +1,7 @@
 """Photos and Fashion-MNIST from scratch, on small made-up pictures."""
 
+import re
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -12,6 +14,7 @@ from cnnlib.apps.recipes.photos import balanced
 from cnnlib.apps.recipes.scratch import Plan, learn, untrained
 from cnnlib.data.folders import list_folder
 from cnnlib.models import small_resnet
+from tests.recipes.bursts import make_bursts
 
 
 def stripes(upright, rng, size=(16, 16)):
@@ -39,48 +42,43 @@ def test_an_unbalanced_folder_of_mixed_sizes_is_learned(tmp_path):
     model = train(make_folder(tmp_path / "a", (60, 8), sizes=sizes), epochs=12)
     scored = model.evaluate(make_folder(tmp_path / "b", (20, 20), seed=1, sizes=sizes))
     assert scored.accuracy > 0.9
-    assert len(model.novelty.remembered) == 68  # the held-out pictures were learned too
-    new = model.classify([model.preprocessing.read(p) for p in (tmp_path / "b/level").iterdir()])
-    assert sum(answer.label is not None for answer in new) >= 12
-    speckles = np.random.default_rng(0).integers(2, size=(10, 3, 16, 16))
-    assert [answer.label for answer in model.classify(speckles)] == [None] * 10
 
 
-def test_photos_from_one_light_are_still_known_in_another(tmp_path):
-    rng = np.random.default_rng(0)
-    for name, colour in {"red": (180, 60, 60), "blue": (60, 60, 180)}.items():
-        (tmp_path / name).mkdir()
-        for i in range(40):
-            pixels = rng.normal(colour, 3, (16, 16, 3)).astype(np.uint8)
-            Image.fromarray(pixels).save(tmp_path / name / f"{i}.png")
-    model = train(tmp_path, epochs=6)
-    red = model.preprocessing.read(tmp_path / "red/0.png")
-    answers = model.classify([0.88 * red, 1.12 * red, red[[1, 0, 2]]])
-    assert [answer.label for answer in answers] == ["red", "red", None]
+def test_it_does_not_claim_to_know_strangers(tmp_path, capsys):
+    model = train(make_folder(tmp_path, (3, 3)), epochs=1, progress=True)
+    assert model.novelty is None and capsys.readouterr().err.count("--pretrained resnet18") == 1
 
 
-@pytest.mark.parametrize(("spare", "epochs"), [(0.5, [7, 0]), (0.03, [4, 3])])
-def test_the_threshold_is_from_a_finished_network_that_never_saw_those_photos(
-    tmp_path, monkeypatch, spare, epochs
-):
-    folder, calls, measure = make_folder(tmp_path, (20, 20)), [], photos.measure
+def test_bursts_that_mean_nothing_get_no_high_score(tmp_path, capsys):
+    train(make_bursts(tmp_path), epochs=4, progress=True)
+    assert re.search(r"twins of only 2\b", said := capsys.readouterr().err)
+    assert all(int(score) < 70 for score in re.findall(r"gets (\d+)%", said))
 
-    def count_epochs(network, plan, dataset, options):
-        """Count epochs without and with the held-out photos, in weights that a twin inherits."""
-        network.layers[-1].parameters["bias"].value[int(len(dataset) == 40)] += plan.epochs
 
-    def watch(network, known, new, options):
-        calls.append((network.layers[-1].parameters["bias"].value.tolist(), len(known) + len(new)))
-        calls.append(measure(network, known, new, options))
-        return calls[-1]
+@pytest.mark.parametrize(
+    ("wrong", "scenes", "said"),
+    [
+        (0, 60, "100% of 60 held-out pictures right."),
+        (0, 12, "100% of 60 held-out pictures right: a rough figure"),
+        (30, 4, "50% of 60 held-out pictures right: a rough figure"),
+        (0, 4, "too few to tell skill from luck"),
+    ],
+)
+def test_twins_do_not_count_as_evidence(wrong, scenes, said):
+    assert said in photos.describe_accuracy(np.arange(60) >= wrong, np.arange(60) % scenes)
 
+
+@pytest.mark.parametrize(
+    ("spare", "lessons"), [(0.5, [(7, False)]), (0.03, [(4, False), (3, True)])]
+)
+def test_many_held_out_photos_are_learned_in_the_end(tmp_path, monkeypatch, spare, lessons):
+    given = []
     monkeypatch.setattr(photos, "SPARE", spare)
-    monkeypatch.setattr(photos, "learn", count_epochs)
-    monkeypatch.setattr(photos, "measure", watch)
-    model = train(folder, epochs=7)
-    measured, novelty = calls
-    assert measured == ([7, 0], 40) and model.novelty.threshold == novelty.threshold
-    assert model.network.layers[-1].parameters["bias"].value.tolist() == epochs
+    monkeypatch.setattr(
+        photos, "learn", lambda _, plan, data, __: given.append((plan.epochs, len(data) == 40))
+    )
+    train(make_folder(tmp_path, (20, 20)), epochs=7)
+    assert given == lessons
 
 
 def test_a_seed_repeats_on_tiny_grey_strips(tmp_path):
@@ -93,7 +91,7 @@ def test_a_seed_repeats_on_tiny_grey_strips(tmp_path):
 
 def test_one_picture_a_class_trains_and_says_what_it_cannot_do(tmp_path, capsys):
     model = train(make_folder(tmp_path, (1, 1)), epochs=20, progress=True)
-    assert model.novelty is None and "cannot learn to say" in capsys.readouterr().err
+    assert "too few or too alike" in capsys.readouterr().err
     assert model.evaluate(tmp_path).accuracy == 1
 
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -6,6 +8,7 @@ import cnnlib as cl
 from cnnlib import pretrained
 from cnnlib.apps.recipes import least_squares, transfer
 from tests.pictures import write_folder
+from tests.recipes.bursts import make_bursts
 
 
 def test_the_solved_layer_has_no_gradient_left(torch):
@@ -23,15 +26,15 @@ def test_the_solved_layer_has_no_gradient_left(torch):
 def test_noise_is_not_mistaken_for_knowledge():
     rng = np.random.default_rng(2)
     views, labels = rng.normal(size=(1, 90, 400)), np.arange(90) % 3
-    head = least_squares.fit_head(views, labels, 3, seed=0)
-    assert head.accuracy < 0.5
+    head = least_squares.fit_head(views, labels, 3, groups=np.arange(90) // 3)
+    assert head.held.all() and head.right.mean() < 0.5
     assert cl.softmax(rng.normal(size=(200, 400)) @ head.weight.T + head.bias).max(1).mean() < 0.6
 
 
 def test_one_example_a_class_is_enough_to_fit():
     views = np.eye(3)[None]
-    head = least_squares.fit_head(views, np.arange(3), 3, seed=0)
-    assert head.accuracy is None
+    head = least_squares.fit_head(views, np.arange(3), 3, groups=np.arange(3))
+    assert not head.held.any()
     assert (views[0] @ head.weight.T + head.bias).argmax(axis=1).tolist() == [0, 1, 2]
 
 
@@ -63,3 +66,11 @@ def test_a_few_photos_make_a_model_that_works_offline(tmp_path, monkeypatch, cap
     cat = (cl.data.photo() * 255).astype(np.uint8).transpose(1, 2, 0)
     Image.fromarray(cat).save(tmp_path / "cat.png")
     assert model.predict(tmp_path / "cat.png")[0].label is None
+
+
+@pytest.mark.usefixtures("resnet_weights")
+def test_bursts_that_mean_nothing_get_no_high_score(tmp_path, capsys):
+    bursts = make_bursts(tmp_path)
+    cl.train(bursts, pretrained="resnet18", epochs=1, engine="numba")
+    assert re.search(r"of only 6\b", said := capsys.readouterr().err)
+    assert all(int(score) < 70 for score in re.findall(r"gets (\d+)%", said))

@@ -10,7 +10,7 @@ import numpy as np
 
 from cnnlib.arrays import Array
 from cnnlib.data.dataset import one_hot
-from cnnlib.data.groups import find_groups
+from cnnlib.data.groups import deal_folds
 from cnnlib.losses import SoftmaxCrossEntropy
 
 DECAY = 0.5
@@ -19,11 +19,12 @@ FOLDS = 3
 
 
 class Head(NamedTuple):
-    """A Dense layer's arrays, and its accuracy on held-out groups if there were any."""
+    """A Dense layer's arrays, a mark on the examples held out, and on those it got right."""
 
     weight: Array
     bias: Array
-    accuracy: float | None
+    held: Array
+    right: Array
 
 
 def solve(features: Array, labels: Array, classes: int) -> tuple[Array, Array]:
@@ -39,7 +40,7 @@ def solve(features: Array, labels: Array, classes: int) -> tuple[Array, Array]:
     return weight, shares @ targets - weight @ center
 
 
-def fit_head(views: Array, labels: Array, classes: int, seed: int) -> Head:
+def fit_head(views: Array, labels: Array, classes: int, groups: Array) -> Head:
     """Fit to `views`, shaped (views, examples, features), of which the first is the plain one.
 
     To serve softmax, the scores are then scaled to give the least loss on held-out groups.
@@ -48,22 +49,15 @@ def fit_head(views: Array, labels: Array, classes: int, seed: int) -> Head:
     def fit_to(chosen: Array) -> tuple[Array, Array]:
         return solve(np.vstack([*views[:, chosen]]), np.tile(labels[chosen], len(views)), classes)
 
-    folds = np.unique(find_groups(views[0], labels, seed), return_inverse=True)[1] % FOLDS
-    scores, scored = np.zeros((len(labels), classes)), np.zeros(len(labels), bool)
-    for fold in range(FOLDS):
-        held, known = folds == fold, np.isin(np.arange(classes), labels[folds != fold])
-        if held.any() and known.sum() > 1:
-            weight, bias = fit_to(~held)
-            scores[held] = views[0, held] @ weight.T + bias
-            scored |= held & known[labels]
-
     weight, bias = fit_to(np.ones(len(labels), bool))
-    checked = scored.any()
-    if checked:
-        scores, labels = scores[scored], labels[scored]
-    else:
-        scores = views[0] @ weight.T + bias
+    scores, held = views[0] @ weight.T + bias, np.zeros(len(labels), bool)
+    for fold in deal_folds(groups, labels, FOLDS):
+        fold_weight, fold_bias = fit_to(~fold)
+        scores[fold] = views[0, fold] @ fold_weight.T + fold_bias
+        held |= fold
+    right = (scores.argmax(axis=1) == labels)[held]
+    if held.any():
+        scores, labels = scores[held], labels[held]
     loss, typical = SoftmaxCrossEntropy(label_smoothing=0.01), max(np.abs(scores).mean(), 1e-6)
     scale = min(np.geomspace(0.05, 50, 40) / typical, key=lambda s: loss(s * scores, labels)[0])
-    accuracy = float((scores.argmax(axis=1) == labels).mean()) if checked else None
-    return Head(scale * weight, scale * bias, accuracy)
+    return Head(scale * weight, scale * bias, held, right)

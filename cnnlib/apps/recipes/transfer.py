@@ -19,10 +19,12 @@ from cnnlib.apps.recipes.photo_plan import (
     choose_photo,
     choose_photo_for_resnet,
 )
+from cnnlib.apps.recipes.photos import describe_accuracy
 from cnnlib.apps.sources import read_folder
 from cnnlib.arrays import Array
 from cnnlib.data.augment import Augmentation
 from cnnlib.data.folders import Folder, require_classes
+from cnnlib.data.groups import find_bursts, find_groups, thumbnails
 from cnnlib.data.preprocessing import Photo
 from cnnlib.layers.base import Layer
 from cnnlib.layers.dense import Dense
@@ -61,24 +63,31 @@ def train_transfer(folder: Folder, options: Options) -> Classifier:
         f"Showing ResNet-18 {len(folder):,} pictures at {photo.size[1]}×{photo.size[0]}"
         + (f", and {views - 1} more of each with {changes}." if views > 1 else ".")
     )
-    features, truths = describe(folder, photo, body, views, augment, options)
+    features, coarse, truths = describe(folder, photo, body, views, augment, options)
     present = set(truths)
     names = require_classes(folder, [name for name in folder.class_names if name in present])
     numbers = {name: number for number, name in enumerate(names)}
     labels = np.array([numbers[truth] for truth in truths])
 
-    # The earlier stages give larger numbers, which would drown the last in a cosine.
-    stages = np.split(features.std(axis=(0, 1)), np.cumsum(CHANNELS)[:-1])
-    spread = np.repeat([max(stage.mean(), 1e-3) for stage in stages], CHANNELS)
+    spread = stage_spreads(features)
     features /= spread
-    head = fit_head(features, labels, len(names), options.seed)
-    if head.accuracy is not None:
-        options.say(f"It gets {head.accuracy:.0%} right, with each group held out in turn.")
+    # Noise moves the features far more than it moves a thumbnail, so twins are sought in both.
+    bursts = find_bursts(coarse, labels)
+    groups = find_groups(features[0, bursts], labels, options.seed)
+    head = fit_head(features, labels, len(names), groups)
+    novelty = Novelty.fit(features[0], labels, seed=options.seed, bursts=bursts)
+    options.say(describe_accuracy(head.right, bursts[head.held]))
 
     layers += [Standardize(0, spread.tolist()), GlobalAvgPool2D(), Dense(len(names))]
     state |= {f"{len(layers) - 1}.weight": head.weight, f"{len(layers) - 1}.bias": head.bias}
     network = Network(layers, photo.input_shape, engine, options.seed, state=state)
-    return Classifier(network, names, photo, Novelty.fit(features[0], labels, seed=options.seed))
+    return Classifier(network, names, photo, novelty)
+
+
+def stage_spreads(features: Array) -> Array:
+    """Return what to divide each feature by, or the earlier stages would drown the last."""
+    stages = np.split(features.std(axis=(0, 1)), np.cumsum(CHANNELS)[:-1])
+    return np.repeat([max(stage.mean(), 1e-3) for stage in stages], CHANNELS)
 
 
 def three_stages(resnet: Network) -> tuple[list[Layer], dict[str, Array]]:
@@ -100,13 +109,14 @@ def three_stages(resnet: Network) -> tuple[list[Layer], dict[str, Array]]:
 
 def describe(
     folder: Folder, photo: Photo, body: Network, views: int, augment: Augmentation, options: Options
-) -> tuple[Array, list[str]]:
-    """Return the features, shaped (views, photos, features), and each photo's class."""
-    rng, pieces, truths = np.random.default_rng(options.seed), [], list[str]()
+) -> tuple[Array, Array, list[str]]:
+    """Return the features, shaped (views, photos, features), the thumbnails, and the classes."""
+    rng, pieces, coarse, truths = np.random.default_rng(options.seed), [], [], list[str]()
     with counter(options.progress, views * len(folder), "picture") as advance:
         for images, names in read_folder(folder, photo, lambda why: remark(f"Left out: {why}")):
             altered = (augment(images, rng) if view else images for view in range(views))
             pieces.append(np.stack([body.predict(batch) for batch in altered]))
+            coarse.append(thumbnails(images))
             truths += names
             advance(views * len(images))
-    return np.concatenate(pieces, axis=1), truths
+    return np.concatenate(pieces, axis=1), np.vstack(coarse), truths
