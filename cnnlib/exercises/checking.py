@@ -64,7 +64,7 @@ class Exercise:
             f"Not yet: {hint}",
             f"Given:    {', '.join(map(brief, inputs))}",
             f"Expected: {brief(right)}",
-            f"Yours:    {brief(result)}",
+            f"Yours:    {'an error' if isinstance(result, Exception) else brief(result)}",
         ]
         return Verdict(False, "\n".join(lines))
 
