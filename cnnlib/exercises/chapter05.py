@@ -25,9 +25,7 @@ EXERCISES = {
         make_inputs=lambda rng: (round(rng.uniform(-3, 3), 2),),
         rules=(no_nudging,),
         mistakes={
-            "you have only the direct path. The total also acts through the sigmoid.": (
-                lambda z: sigmoid(z)
-            ),
+            "you have only the direct path. The total also acts through the sigmoid.": sigmoid,
             "you have only the path through the sigmoid. The total is also a factor itself.": (
                 lambda z: z * sigmoid_slope(sigmoid(z))
             ),

@@ -1,7 +1,5 @@
 """Checkers for chapter 18, and the data of its last case."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from cnnlib.arrays import Array
@@ -24,11 +22,9 @@ def overlapping_sets(rng: np.random.Generator) -> tuple[Array, Array]:
     return images[[0, 0, 0, 1, 2]], images[rng.permutation([0, 5, *rng.integers(0, 5, 2)])]
 
 
-def copies(count: Callable[[Array], int | np.integer]) -> Callable[[Array, Array], int]:
-    """Make an answer that counts from equal[validation image, training image, pixel]."""
-    return lambda train, validation: int(
-        count((validation[:, None] == train).reshape(len(validation), len(train), -1))
-    )
+def twins(training: Array, validation: Array) -> Array:
+    """Mark each pair of a validation example and a training example that are equal."""
+    return np.array([[np.array_equal(new, old) for old in training] for new in validation])
 
 
 def a_tied_patch(rng: np.random.Generator) -> tuple[Array, float]:
@@ -44,17 +40,17 @@ def to_cell(patch: Array, cell: int | np.intp, arriving: float) -> Array:
 
 EXERCISES = {
     "count_leaks": Exercise(
-        solution=copies(lambda equal: np.any(equal.all(axis=2), axis=1).sum()),
+        solution=lambda training, validation: int(twins(training, validation).any(axis=1).sum()),
         make_inputs=overlapping_sets,
         mistakes={
             "you count matching pairs. An image with three copies in training is one leak.": (
-                copies(lambda equal: equal.all(axis=2).sum())
+                lambda training, validation: twins(training, validation).sum()
             ),
             "one equal pixel is enough for you, as it is for `in`. All must be equal.": (
-                copies(lambda equal: equal.any(axis=(1, 2)).sum())
+                lambda training, validation: sum(image in training for image in validation)
             ),
             "you count training images. Count the validation images that have a copy.": (
-                copies(lambda equal: equal.all(axis=2).any(axis=0).sum())
+                lambda training, validation: twins(training, validation).any(axis=0).sum()
             ),
         },
     ),

@@ -6,6 +6,7 @@ import numpy as np
 
 from cnnlib.arrays import Array
 from cnnlib.exercises.checking import Exercise
+from cnnlib.update_rules import momentum_rule
 
 
 def an_update(rng: np.random.Generator) -> tuple[Array, Array, Array, float, float]:
@@ -16,11 +17,6 @@ def an_update(rng: np.random.Generator) -> tuple[Array, Array, Array, float, flo
 def arrays_afterwards(answer: Any, *inputs: Any) -> tuple[Array, ...]:
     answer(*inputs)
     return inputs[:3]
-
-
-def update(weights: Array, gradient: Array, velocity: Array, rate: float, momentum: float) -> None:
-    velocity[:] = momentum * velocity + gradient
-    weights -= rate * velocity
 
 
 def update_in_the_wrong_order(
@@ -45,7 +41,7 @@ def last_example_only(inputs: Array, gradient: Array) -> Array:
 
 EXERCISES = {
     "fused_momentum": Exercise(
-        solution=update,
+        solution=momentum_rule,
         make_inputs=an_update,
         run=arrays_afterwards,
         mistakes={
@@ -53,7 +49,7 @@ EXERCISES = {
                 lambda *inputs: None
             ),
             "the weights are right, but the new velocity was never stored.": (
-                lambda weights, gradient, velocity, *settings: update(
+                lambda weights, gradient, velocity, *settings: momentum_rule(
                     weights, gradient, velocity.copy(), *settings
                 )
             ),
@@ -61,7 +57,7 @@ EXERCISES = {
                 update_in_the_wrong_order
             ),
             "your step goes uphill. Subtract it.": (
-                lambda weights, gradient, velocity, rate, momentum: update(
+                lambda weights, gradient, velocity, rate, momentum: momentum_rule(
                     weights, gradient, velocity, -rate, momentum
                 )
             ),

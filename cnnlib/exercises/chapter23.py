@@ -3,6 +3,7 @@
 import numpy as np
 
 from cnnlib.arrays import Array
+from cnnlib.exercises.chapter18 import twins
 from cnnlib.exercises.checking import Exercise
 
 
@@ -10,11 +11,6 @@ def two_sets_of_rows(rng: np.random.Generator) -> tuple[Array, Array]:
     training = rng.integers(0, 4, (int(rng.integers(4, 8)), 3))
     copies = training[rng.integers(0, len(training), 3)]
     return training, rng.permutation(np.vstack([copies, rng.integers(0, 4, (3, 3))]))
-
-
-def twins(training: Array, validation: Array) -> Array:
-    """Mark each pair of a validation row and a training row that are equal."""
-    return np.asarray((validation[:, None] == training).all(axis=2))
 
 
 def some_answers(rng: np.random.Generator) -> tuple[Array, Array, float]:

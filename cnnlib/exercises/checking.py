@@ -1,6 +1,7 @@
 """How an answer is judged: against a solution, and then against the mistakes that people make."""
 
 import copy
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,11 +11,6 @@ import numpy as np
 from cnnlib.exercises.rules import Rule
 
 TRIALS = 25
-
-
-def call(answer: Any, *inputs: Any) -> Any:
-    """Try an answer that is a plain function."""
-    return answer(*inputs)
 
 
 @dataclass(frozen=True)
@@ -38,7 +34,7 @@ class Exercise:
     solution: Any
     make_inputs: Callable[[np.random.Generator], tuple[Any, ...]]
     mistakes: Mapping[str, Any] = field(default_factory=dict)
-    run: Callable[..., Any] = call
+    run: Callable[..., Any] = operator.call
     tolerance: float = 1e-5
     rules: tuple[Rule, ...] = ()
 
