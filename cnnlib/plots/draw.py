@@ -3,14 +3,18 @@
 Places are (x, y) on a canvas, with y growing downwards as rows do. One cell of a grid is 1 × 1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.patches import Circle, FancyArrowPatch, FancyBboxPatch, Rectangle
 from numpy.typing import ArrayLike
 
+from cnnlib.arrays import Array
 from cnnlib.style import COLORS, FAINT, INK, WIDTH, Role, axes, tint
 
 type Place = tuple[float, float]
@@ -30,6 +34,36 @@ def canvas(width: float, height: float, ax: Axes | None = None, unit: float = 0.
     ax.set(xlim=(0, width), ylim=(height, 0), aspect="equal")
     ax.set_axis_off()
     return ax
+
+
+def panels(
+    titles: Collection[str], height: float, xlabel: str = "", ylabel: str = "", **sharing: Any
+) -> tuple[Figure, list[Axes]]:
+    """Make a row of titled plots across the page. Only the first has the `ylabel`."""
+    figure, [row] = plt.subplots(1, len(titles), figsize=(WIDTH, height), squeeze=False, **sharing)
+    for ax, title in zip(row, titles):
+        ax.set(title=title, xlabel=xlabel)
+    row[0].set_ylabel(ylabel)
+    return figure, list(row)
+
+
+def picture(ax: Axes, pixels: ArrayLike, frame: str = FAINT, **style: Any) -> AxesImage:
+    """Show an image in a frame of this colour, with no ticks. `style` goes to `imshow`."""
+    ax.set(xticks=[], yticks=[])
+    ax.spines[:].set(visible=True, color=frame)
+    return ax.imshow(pixels, **style)
+
+
+def mask(shape: Sequence[int], index: Any) -> Array:
+    """Pick the cells of a grid that an index picks: a row, a cell, or `np.s_[:, 1]`."""
+    picked = np.zeros(shape, bool)
+    picked[index] = True
+    return picked
+
+
+def block(shape: Sequence[int], corner: Sequence[int], size: Sequence[int]) -> Array:
+    """Pick a block of a grid's cells, from its top left corner."""
+    return mask(shape, tuple(map(slice, corner, np.add(corner, size))))
 
 
 def label(ax: Axes, at: Place, text: Any, role: Role | None = None, **style: Any) -> None:
@@ -79,9 +113,8 @@ def box(
 ) -> None:
     """Draw a rounded box, centred on a place, for an operation or a layer."""
     corner = at[0] - width / 2, at[1] - height / 2
-    colors = {"facecolor": tint(COLORS[role]), "edgecolor": COLORS[role]}
     shape = FancyBboxPatch(corner, width, height, "round,pad=0,rounding_size=0.18", zorder=3)
-    shape.set(linewidth=1.4, **colors)
+    shape.set(linewidth=1.4, facecolor=tint(COLORS[role]), edgecolor=COLORS[role])
     ax.add_patch(shape)
     label(ax, (at[0], at[1] + 0.03), text, zorder=4)
 
@@ -109,12 +142,8 @@ def arrow(
     ax.add_patch(FancyArrowPatch(tuple(first), tuple(last), **style))
     if number(text):
         # The frame keeps the arrow's own line from reading as a minus sign.
-        ground = {
-            "boxstyle": "round,pad=0.2",
-            "fc": "white",
-            "ec": tint(COLORS[role], 0.5),
-            "lw": 0.7,
-        }
+        frame = tint(COLORS[role], 0.5)
+        ground = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": frame, "lw": 0.7}
         label(ax, tuple(first + along * (last - first)), text, role, bbox=ground, zorder=5)
 
 

@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike
 from cnnlib import inspection
 from cnnlib.arrays import Array, as_finite
 from cnnlib.network import Network
+from cnnlib.plots import draw
 from cnnlib.plots.tiles import as_picture, color_bar, signed_scale
 from cnnlib.shapes import Pair, ShapeError, Window
-from cnnlib.style import FAINT, INK, WIDTH, axes
+from cnnlib.style import INK, WIDTH, axes
 
 
 def overlay(
@@ -32,15 +33,14 @@ def overlay(
         first = np.subtract(field.size, field.stride) / 2 - field.padding
         last = first + np.multiply(heat.shape, field.stride)
     extent = first[1] - 0.5, last[1] - 0.5, last[0] - 0.5, first[0] - 0.5
-    picture = ax.imshow(heat, extent=extent, interpolation="nearest", **scale)
+    picture = draw.picture(ax, heat, extent=extent, interpolation="nearest", **scale)
     middle, span = (grey.min() + grey.max()) / 2, np.ptp(grey)
     plain_ground = np.mean(np.abs(grey - middle) > 0.45 * span) > 0.45
     if plain_ground and min(grey.shape) > 1:
         ax.contour(grey, [middle], colors=INK, linewidths=0.9)
     else:
         ax.imshow(np.dstack([np.zeros((height, width, 3)), 0.45 * (1 - grey)]))
-    ax.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5), xticks=[], yticks=[])
-    ax.spines[:].set(visible=True, color=FAINT)
+    ax.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
     return picture
 
 

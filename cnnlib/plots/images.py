@@ -8,7 +8,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.figure import FigureBase
 
-from cnnlib.style import FAINT, WIDTH
+from cnnlib.plots.draw import picture
+from cnnlib.style import WIDTH
 
 
 def gallery(
@@ -32,10 +33,8 @@ def gallery(
         size = side * columns, (side * height / width + caption) * rows
         figure = plt.figure(figsize=size, layout="constrained")
     for i, image in enumerate(map(np.asarray, images)):
-        ax = figure.add_subplot(rows, columns, i + 1, xticks=[], yticks=[])
-        pixels = np.moveaxis(image, 0, -1) if image.ndim == 3 else image
-        ax.imshow(pixels, **style)
-        ax.spines[:].set(visible=True, color=FAINT)
+        ax = figure.add_subplot(rows, columns, i + 1)
+        picture(ax, np.moveaxis(image, 0, -1) if image.ndim == 3 else image, **style)
         if len(titles):
             ax.set_title(str(titles[i]), size=9.5, pad=3, parse_math=False)
     return figure

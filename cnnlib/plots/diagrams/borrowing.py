@@ -11,7 +11,7 @@ from cnnlib.network import Network
 from cnnlib.plots import draw
 from cnnlib.plots.tiles import as_picture
 from cnnlib.pretrained import HEAD, STAGES
-from cnnlib.style import COLORS, FAINT, SERIES, WIDTH, Role
+from cnnlib.style import COLORS, SERIES, WIDTH, Role
 
 PARTS = ["stem", "stage 1", "stage 2", "stage 3", "stage 4", "head"]
 
@@ -69,9 +69,7 @@ def neighbours(
     for row, (way, numbers) in zip(table, rows.items()):
         row[0].set_ylabel(way, size=9.5)
         for ax, asked, number in zip(row, shown, numbers):
-            ax.imshow(as_picture(photos[number]))
-            ax.set(xticks=[], yticks=[])
-            ax.spines[:].set(visible=True, color=FAINT)
+            draw.picture(ax, as_picture(photos[number]))
             if labels[number] != labels[asked]:
                 ax.spines[:].set(color=SERIES[1], linewidth=2)
                 ax.set_xlabel("wrong class", size=8.5, color=SERIES[1], labelpad=2)

@@ -11,16 +11,9 @@ from cnnlib.arrays import Array
 from cnnlib.basics.convolution import max_pool
 from cnnlib.basics.convolution_gradients import convolve_backward, max_pool_backward
 from cnnlib.basics.filtering import convolve
-from cnnlib.plots.draw import Place, arrow, box, canvas, grid, label, number, outline
+from cnnlib.plots.draw import Place, arrow, block, box, canvas, grid, label, mask, number, outline
 from cnnlib.shapes import Pair, Shape
 from cnnlib.style import SIGNED, WIDTH, Role
-
-
-def block(shape: Shape, corner: Sequence[int], size: Shape = (1, 1)) -> Array:
-    """Make a mask that picks one cell of a grid, or a block from its top left corner."""
-    mask = np.zeros(shape, bool)
-    mask[corner[0] : corner[0] + size[0], corner[1] : corner[1] + size[1]] = True
-    return mask
 
 
 def factor(value: float) -> str:
@@ -38,7 +31,7 @@ def path(
 ) -> None:
     """Start one path's panel: the arriving gradient, and "its entry × other = term" beneath."""
     (x, y), (rows, columns), arriving = at, output_gradient.shape, output_gradient[place]
-    chosen = block(output_gradient.shape, place)
+    chosen = mask(output_gradient.shape, place)
     grid(ax, (x, y + 0.5), output_gradient, "gradient", strong=chosen, size=9.5)
     label(ax, (x + columns + 0.7, y - 0.6), f"through $z_{{{place[0]},{place[1]}}}$", "output")
     middle, low = x + columns + 0.2, y + rows + 1.7
@@ -62,7 +55,7 @@ def forward(image: Array, kernel: Array, bias: float) -> Axes:
     grid(ax, (left, middle - 0.5), bias, "weight", "bias $b$")
     arrow(ax, (left + 1.4, middle), (left + 3.4, middle))
     at = left + 3.8, middle - len(outputs) / 2
-    grid(ax, at, outputs, "output", "outputs $z$", block(outputs.shape, (0, 0)))
+    grid(ax, at, outputs, "output", "outputs $z$", mask(outputs.shape, (0, 0)))
     terms = " + ".join(f"{factor(w)} × {factor(x)}" for w, x in zip(kernel.flat, patch.flat))
     text = f"first output:  {terms} + {factor(bias)} = {number(outputs[0, 0])}"
     label(ax, (width + 3.7, height + 1.6), text)
@@ -94,7 +87,7 @@ def weight_paths(image: Array, kernel: Array, output_gradient: Array, weight: Pa
         x, y = 0.5 + across * c, 1.1 + down * r
         path(ax, (x, y), output_gradient, (r, c), image[r + i, c + j], "input")
         x += columns + 0.4
-        grid(ax, (x, y), image, "input", strong=block(image.shape, (r + i, c + j)), size=9.5)
+        grid(ax, (x, y), image, "input", strong=mask(image.shape, (r + i, c + j)), size=9.5)
         outline(ax, (x + c, y + r), *kernel.shape)
     total = written_sum(output_gradient * image[i : i + rows, j : j + columns])
     label(ax, (across * columns / 2, down * rows + 0.4), total, "gradient", size=13)
@@ -139,7 +132,7 @@ def pixel_paths(image: Array, kernel: Array, output_gradient: Array, pixel: Pair
         path(ax, (x, y), output_gradient, (r, c), kernel[weight], "weight")
         x += columns + 0.4
         grid(ax, (x, y), np.full(image.shape, ""), "input")
-        grid(ax, (x + c, y + r), kernel, "weight", strong=block(kernel.shape, weight))
+        grid(ax, (x + c, y + r), kernel, "weight", strong=mask(kernel.shape, weight))
         outline(ax, (x + pixel[1], y + pixel[0]), 1, 1, "input")
         terms.append(output_gradient[r, c] * kernel[weight])
     at = across * wide / 2, down * tall + 0.3

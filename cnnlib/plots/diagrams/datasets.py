@@ -12,7 +12,7 @@ from cnnlib.plots import draw
 from cnnlib.style import COLORS, INK, WIDTH, Role, axes
 
 
-def idx_header(data: bytes, shown: int = 3) -> Axes:
+def idx_header(data: bytes) -> Axes:
     """Draw an IDX file's header byte by byte, with its meaning and the first few numbers after."""
     end = 4 + 4 * data[3]
     fields: list[tuple[Sequence[object], str, Role]] = [
@@ -24,7 +24,7 @@ def idx_header(data: bytes, shown: int = 3) -> Axes:
         length = data[start : start + 4]
         text = f"length of axis {start // 4 - 1}:\n{int.from_bytes(length, 'big'):,}"
         fields.append((list(length), text, "plain"))
-    fields.append(([*data[end : end + shown], "…"], "the numbers", "input"))
+    fields.append(([*data[end : end + 3], "…"], "the numbers", "input"))
     gap = 0.4
     ax = draw.canvas(sum(len(cells) + gap for cells, _, _ in fields), 2.8)
     left = gap / 2
@@ -67,11 +67,11 @@ def flattening(image: Array) -> Axes:
     return ax
 
 
-def estimates(by_batch_size: Mapping[int, Array], truth: float, shown: int = 50) -> Axes:
-    """Draw the gradients from the first few batches of each size, about the whole dataset's."""
+def estimates(by_batch_size: Mapping[int, Array], truth: float) -> Axes:
+    """Draw the gradients from the first 50 batches of each size, about the whole dataset's."""
     ax = axes(None, 6.0, 2.6)
     for row, found in enumerate(by_batch_size.values()):
-        some = found[:shown]
+        some = found[:50]
         heights = row + np.linspace(-0.22, 0.22, len(some))
         ax.scatter(some, heights, 12, COLORS["gradient"], alpha=0.7, linewidths=0)
     ax.axvline(truth, color=INK, linewidth=1, label="from all the examples")

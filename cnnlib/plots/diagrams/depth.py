@@ -27,9 +27,7 @@ def through_the_depths(images: Array, maps: Mapping[int, Array]) -> Figure:
     for column, (title, pictures) in zip(table.T, columns.items()):
         column[0].set_title(title, size=10)
         for ax, picture in zip(column, pictures):
-            ax.imshow(picture, cmap="gray" if title == "picture" else ramp("output"))
-            ax.set(xticks=[], yticks=[])
-            ax.spines[:].set(visible=True, color=FAINT)
+            draw.picture(ax, picture, cmap="gray" if title == "picture" else ramp("output"))
     return figure
 
 
@@ -101,9 +99,9 @@ def side_by_side(
     panels: Mapping[str, Mapping[str, ArrayLike]], depths: Sequence[int], ylabel: str
 ) -> Figure:
     """Plot the same named curves against depth, in a titled panel for each measurement."""
-    figure, row = plt.subplots(1, len(panels), figsize=(WIDTH, 3.3), sharey=True, squeeze=False)
-    for i, (ax, (title, curves)) in enumerate(zip(row[0], panels.items())):
-        lines(curves, depths, xlabel="depth", ylabel="" if i else ylabel, ax=ax, title=title)
+    figure, row = draw.panels(panels, 3.3, sharey=True)
+    for i, (ax, curves) in enumerate(zip(row, panels.values())):
+        lines(curves, depths, xlabel="depth", ylabel="" if i else ylabel, ax=ax)
         if i < len(panels) - 1:
             ax.legend().remove()
     return figure

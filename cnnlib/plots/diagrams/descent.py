@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from cnnlib.arrays import Array
 from cnnlib.basics.descent import measure_slope, squared_error
-from cnnlib.plots.draw import number
+from cnnlib.plots import draw
 from cnnlib.style import COLORS, INK, WIDTH, axes, tint
 
 
@@ -28,7 +28,7 @@ def errors_and_loss(lengths: Array, widths: Array, weight: float) -> Figure:
     left.vlines(lengths, widths, outputs, color=INK, linewidth=1, label="errors")
     left.plot(lengths, widths, "o", color=COLORS["input"], label="targets")
     for length, width, output in zip(lengths, widths, outputs):
-        left.text(length + 0.12, (width + output) / 2, number(output - width), va="center")
+        left.text(length + 0.12, (width + output) / 2, draw.number(output - width), va="center")
     left.set(xlabel="petal length (cm)", ylabel="petal width (cm)", title=f"weight {weight:g}")
     left.legend()
     curve(right, lambda w: squared_error(w * lengths, widths), 0.3 * weight, 1.25 * weight)
@@ -41,30 +41,29 @@ def errors_and_loss(lengths: Array, widths: Array, weight: float) -> Figure:
 
 def zoom(loss: Callable[[float], float], at: float, reaches: Sequence[float]) -> Figure:
     """Draw a loss ever closer to one weight, with the straight line that has its slope there."""
-    figure, panels = plt.subplots(1, len(reaches), figsize=(WIDTH, 2.5), squeeze=False)
+    titles = [f"within {reach:g}" for reach in reaches]
+    figure, panels = draw.panels(titles, 2.5, "weight", "loss (cm²)")
     slope = measure_slope(loss, at)
-    for ax, reach in zip(panels[0], reaches):
+    for ax, reach in zip(panels, reaches):
         ends = np.array([at - reach, at + reach])
         curve(ax, loss, *ends)
         ax.plot(ends, loss(at) + slope * (ends - at), "--", color=COLORS["gradient"])
         ax.plot(at, loss(at), "o", color=INK)
-        ax.set(xlabel="weight", title=f"within {reach:g}", xticks=[ends[0], at, ends[1]])
+        ax.set_xticks([ends[0], at, ends[1]])
         ax.locator_params(axis="y", nbins=4)
-    panels[0, 0].set_ylabel("loss (cm²)")
     return figure
 
 
 def steps(loss: Callable[[float], float], paths: Mapping[float, Sequence[float]]) -> Figure:
     """Draw the weights that each learning rate visits, on the curve of the loss."""
-    figure, panels = plt.subplots(1, len(paths), figsize=(WIDTH, 2.5), sharey=True, squeeze=False)
+    titles = [f"rate {rate:g}" for rate in paths]
+    figure, panels = draw.panels(titles, 2.5, "weight", "loss (cm²)", sharey=True)
     visited = np.concatenate(list(paths.values()))
-    for ax, (rate, path) in zip(panels[0], paths.items()):
+    for ax, path in zip(panels, paths.values()):
         curve(ax, loss, visited.min() - 0.02, visited.max() + 0.02)
         heights = [loss(weight) for weight in path]
         ax.plot(path, heights, "o-", color=COLORS["weight"], linewidth=1, markersize=3.5)
         ax.plot(path[0], heights[0], "o", color=INK)
-        ax.set(xlabel="weight", title=f"rate {rate:g}")
-    panels[0, 0].set_ylabel("loss (cm²)")
     return figure
 
 
@@ -90,11 +89,9 @@ def losses_by_bias(
     losses: Mapping[str, Callable[[float], float]], low: float, high: float
 ) -> Figure:
     """Draw named losses side by side, as the bias runs from `low` to `high`."""
-    figure, panels = plt.subplots(1, len(losses), figsize=(WIDTH, 2.7), sharey=True, squeeze=False)
-    for ax, (name, loss) in zip(panels[0], losses.items()):
+    figure, panels = draw.panels(losses, 2.7, "bias", "loss", sharey=True)
+    for ax, loss in zip(panels, losses.values()):
         curve(ax, loss, low, high)
-        ax.set(xlabel="bias", title=name)
-    panels[0, 0].set_ylabel("loss")
     return figure
 
 

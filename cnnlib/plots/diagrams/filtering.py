@@ -17,12 +17,12 @@ GREYS = plt.get_cmap("gray").resampled(32)
 BANDS = SIGNED.resampled(9)
 
 
-def write_values(ax: Axes, values: Array, light: Array, size: float = 8) -> None:
+def write_values(ax: Axes, values: Array, light: Array) -> None:
     """Write each value on its pixel, zeros aside, in white where the mask `light` says so."""
     for (row, column), value in np.ndenumerate(values):
         color = "white" if light[row, column] else INK
         if value:
-            draw.label(ax, (column, row), draw.number(value, 2), color=color, size=size)
+            draw.label(ax, (column, row), draw.number(value, 2), color=color, size=9)
 
 
 def close_up(image: Array, top: int, left: int, size: int) -> Figure:
@@ -32,7 +32,7 @@ def close_up(image: Array, top: int, left: int, size: int) -> Figure:
     draw.outline(whole, (left - 0.5, top - 0.5), size, size, edgecolor="white", linewidth=1.4)
     patch = image[top : top + size, left : left + size]
     part.imshow(patch, cmap="gray", vmin=0, vmax=1)
-    write_values(part, patch, patch < 0.55, size=9)
+    write_values(part, patch, patch < 0.55)
     part.set_xticks(range(size), map(str, range(left, left + size)))
     part.set_yticks(range(size), map(str, range(top, top + size)))
     whole.set(xlabel="column", ylabel="row", title="the whole photo")
@@ -65,8 +65,7 @@ def wiring(pixels: int, size: int) -> Axes:
 def one_patch(image: Array, kernel: Array, row: int, column: int) -> Axes:
     """Draw one patch times the kernel, the products, and their sum."""
     height, width = kernel.shape
-    chosen = np.zeros(image.shape, bool)
-    chosen[row : row + height, column : column + width] = True
+    chosen = draw.block(image.shape, (row, column), kernel.shape)
     products = image[chosen].reshape(kernel.shape) * kernel
     first = image.shape[1] + 1.4
     second = first + width + 1.2
@@ -132,7 +131,7 @@ def detections(image: Array, feature_map: Array, outputs: Array) -> Figure:
     limit = np.abs(feature_map).max()
     for key, values in ("b", feature_map), ("c", outputs):
         panels[key].imshow(values, cmap=SIGNED, vmin=-limit, vmax=limit)
-        write_values(panels[key], values, np.abs(values) > 0.7 * limit, size=9)
+        write_values(panels[key], values, np.abs(values) > 0.7 * limit)
     for key, title in zip("abc", ["image", "feature map", "after the bias and ReLU"]):
         panels[key].set(title=title, xlabel="" if key == "a" else "column", ylabel="row")
         panels[key].spines[:].set(visible=True, color=FAINT)
@@ -143,15 +142,11 @@ def detections(image: Array, feature_map: Array, outputs: Array) -> Figure:
 def signed_maps(maps: Mapping[str, Array], limit: float, image: Array | None = None) -> Figure:
     """Show feature maps on one scale from −limit to limit, after their grey image if given."""
     titles = list(maps) if image is None else ["image", *maps]
-    size = WIDTH, 6.3 / len(titles) + 0.1
-    figure, panels = plt.subplots(1, len(titles), figsize=size, layout="constrained")
+    figure, panels = draw.panels(titles, 6.3 / len(titles) + 0.1, layout="constrained")
     if image is not None:
-        panels[0].imshow(image, cmap=GREYS, vmin=0, vmax=1)
+        draw.picture(panels[0], image, cmap=GREYS, vmin=0, vmax=1)
     for ax, values in zip(panels[-len(maps) :], maps.values()):
-        shown = ax.imshow(values, cmap=BANDS, vmin=-limit, vmax=limit)
-    for ax, title in zip(panels, titles):
-        ax.set(title=title, xticks=[], yticks=[])
-        ax.spines[:].set(visible=True, color=FAINT)
+        shown = draw.picture(ax, values, cmap=BANDS, vmin=-limit, vmax=limit)
     clipped = max(np.abs(values).max() for values in maps.values()) > limit
     extend = "both" if clipped else "neither"
     figure.colorbar(shown, ax=panels, label="weighted sum", shrink=0.8, pad=0.02, extend=extend)

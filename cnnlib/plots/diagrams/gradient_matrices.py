@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -11,7 +10,7 @@ from matplotlib.figure import Figure
 from cnnlib.arrays import Array
 from cnnlib.plots import draw
 from cnnlib.plots.draw import number
-from cnnlib.style import COLORS, MARKERS, SERIES, WIDTH, Role, tint
+from cnnlib.style import COLORS, MARKERS, SERIES, Role, tint
 
 
 def product(
@@ -28,14 +27,12 @@ def product(
     ax = draw.canvas(sum(m.shape[1] + 2.2 for m in matrices) - 0.6, tallest + 2.7, unit=0.55)
     rows, shared, columns = axis_names
     names = (rows, shared), (shared, columns), (rows, columns)
-    chosen = (cell[0], slice(None)), (slice(None), cell[1]), cell
+    chosen = np.s_[cell[0], :], np.s_[:, cell[1]], cell
     x = 0.9
     for i, matrix in enumerate(matrices):
         height, width = matrix.shape
         y = 1.5 + (tallest - height) / 2
-        strong = np.zeros(matrix.shape, bool)
-        strong[chosen[i]] = True
-        draw.grid(ax, (x, y), matrix, roles[i], strong=strong)
+        draw.grid(ax, (x, y), matrix, roles[i], strong=draw.mask(matrix.shape, chosen[i]))
         draw.label(ax, (x + width / 2, 0.35), titles[i], roles[i], size=11.5)
         for at, name, turn in zip(
             [(x - 0.3, y + height / 2), (x + width / 2, y - 0.3)], names[i], [90, 0]
@@ -55,8 +52,7 @@ def shares(total_gradient: Array, inputs: Array) -> Axes:
     parts = [gradient[:, None] * row for gradient, row in zip(total_gradient, inputs)]
     height, width = parts[0].shape
     ax = draw.canvas((width + 1.4) * (len(parts) + 1) - 0.8, height + 1, unit=0.55)
-    corner = np.zeros((height, width), bool)
-    corner[0, 0] = True
+    corner = draw.mask((height, width), (0, 0))
     for i, part in enumerate([*parts, np.sum(parts, axis=0)]):
         x, is_sum = 0.3 + (width + 1.4) * i, i == len(parts)
         draw.grid(ax, (x, 0.9), part, "gradient", "sum" if is_sum else f"example {i}", corner)
@@ -67,28 +63,25 @@ def shares(total_gradient: Array, inputs: Array) -> Axes:
 
 def bells(samples: Mapping[str, Array]) -> Figure:
     """Count how often each named set of totals falls in each range, and mark its spread."""
-    figure, panels = plt.subplots(1, len(samples), figsize=(WIDTH, 2.4), sharey=True, squeeze=False)
+    figure, panels = draw.panels(samples, 2.4, "total", "number of neurons", sharey=True)
     reach = 3.5 * max(sample.std() for sample in samples.values())
-    for ax, (name, sample) in zip(panels[0], samples.items()):
-        ax.hist(sample, 60, (-reach, reach), color=tint(COLORS["output"], 0.6))
+    for ax, sample in zip(panels, samples.values()):
+        ax.hist(sample, 60, range=(-reach, reach), color=tint(COLORS["output"], 0.6))
         for side in (-1, 1):
             ax.axvline(sample.mean() + side * sample.std(), color=COLORS["plain"], ls=":", lw=1.2)
-        ax.set(title=name, xlabel="total")
-    panels[0, 0].set_ylabel("number of neurons")
     return figure
 
 
 def outputs_by_flower(outputs: Mapping[str, Array], class_names: Sequence[str]) -> Figure:
     """Plot every output for every flower, in a panel for each named network."""
-    figure, panels = plt.subplots(1, len(outputs), figsize=(WIDTH, 3), squeeze=False)
-    for ax, (title, values) in zip(panels[0], outputs.items()):
+    figure, panels = draw.panels(outputs, 3, "flower number", "output")
+    for ax, values in zip(panels, outputs.values()):
         for column, name, color, marker in zip(
             values.T, class_names, cycle(SERIES), cycle(MARKERS)
         ):
             ax.plot(column, marker, color=color, markersize=2.8, label=f"{name} output")
-        ax.set(title=title, xlabel="flower number", xticks=range(0, len(values) + 1, 50))
+        ax.set_xticks(range(0, len(values) + 1, 50))
         ax.grid(True)
-    panels[0, 0].set_ylabel("output")
-    handles = panels[0, 0].get_legend_handles_labels()
+    handles = panels[0].get_legend_handles_labels()
     figure.legend(*handles, loc="outside lower center", ncols=len(class_names), markerscale=2)
     return figure

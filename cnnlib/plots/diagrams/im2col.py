@@ -7,14 +7,13 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullLocator
+from matplotlib.ticker import EngFormatter
 
 from cnnlib import timing
 from cnnlib.arrays import Array
 from cnnlib.basics.im2col import col2im, im2col
 from cnnlib.plots.curves import lines
-from cnnlib.plots.diagrams.convolution_gradients import block
-from cnnlib.plots.draw import arrow, canvas, grid, label, outline
+from cnnlib.plots.draw import arrow, block, canvas, grid, label, mask, outline
 from cnnlib.shapes import Pair, Shape
 from cnnlib.style import COLORS, WIDTH, Role
 
@@ -24,7 +23,7 @@ Term = str | tuple[str, Any, Role, Any]
 
 def copies(shape: Shape, size: int, pixel: Pair) -> Array:
     """Mark the cells of a 2-D image's patch matrix that hold one pixel."""
-    return im2col(block(shape, pixel)[None, None], size)
+    return im2col(mask(shape, pixel)[None, None], size)
 
 
 def unrolling(image: Array, size: int, pixel: Pair) -> Axes:
@@ -36,8 +35,8 @@ def unrolling(image: Array, size: int, pixel: Pair) -> Axes:
     left = (width - count) / 2
     for n in range(count):
         x, square = 0.4 + step * n, (size, size)
-        patch, mask = patches[:, n].reshape(square), dark[:, n].reshape(square)
-        grid(ax, (x, 0.8), patch, "input", f"patch {n}", mask)
+        patch, strong = patches[:, n].reshape(square), dark[:, n].reshape(square)
+        grid(ax, (x, 0.8), patch, "input", f"patch {n}", strong)
         arrow(ax, (x + size / 2, size + 0.95), (left + n + 0.5, low - 0.1))
     grid(ax, (left, low), patches, "input", strong=dark)
     label(ax, (width / 2, low + cells + 0.5), "the patch matrix $P$", "input")
@@ -45,7 +44,7 @@ def unrolling(image: Array, size: int, pixel: Pair) -> Axes:
         at = left + count + 0.3, low + cell + 0.5
         label(ax, at, f"under $w_{{{i},{j}}}$", "weight", ha="left")
     top = low + (cells - len(image)) / 2 + 0.3
-    grid(ax, (0.2, top), image, "input", "image", block(image.shape, pixel))
+    grid(ax, (0.2, top), image, "input", "image", mask(image.shape, pixel))
     return ax
 
 
@@ -102,7 +101,7 @@ def image_gradient(weights: Array, arriving: Array, shape: Pair, size: int, pixe
         "=",
         ("gradient of $P$", stamps, "gradient", copies(shape, size, pixel)),
         "→",
-        ("image's gradient", gradient, "gradient", block(shape, pixel)),
+        ("image's gradient", gradient, "gradient", mask(shape, pixel)),
     )
 
 
@@ -179,8 +178,7 @@ def memory(sizes: Mapping[str, Sequence[int]], used: Mapping[str, Mapping[str, A
     for ax, (grows, values) in zip(panels[0], sizes.items()):
         lines(used[grows], values, xlabel=grows, ylabel="", ax=ax, xscale="log", yscale="log")
         ax.set_xticks(values, map(str, values))
-        ax.xaxis.set_minor_locator(NullLocator())
-        ax.yaxis.set_minor_locator(NullLocator())
+        ax.minorticks_off()
         ax.yaxis.set_major_formatter(EngFormatter("B"))
     panels[0, 0].set_ylabel("memory (log scales)")
     return figure
@@ -190,8 +188,7 @@ def runs(image: Array, batch: int, size: int, weight: Pair) -> Axes:
     """Draw a batch in memory both ways, darkening the pixels that one weight lands on."""
     places = len(image) - size + 1, image.shape[1] - size + 1
     seen = np.stack([block(image.shape, weight, places)] * batch)
-    owners = np.broadcast_to(np.arange(batch)[:, None, None], seen.shape)
-    letters = np.array([chr(ord("A") + n) for n in range(batch)])[owners]
+    letters = np.stack([np.full(image.shape, chr(ord("A") + n)) for n in range(batch)])
     ax = canvas(seen.size + 0.6, 7)
     for y, name, order in ((1.7, "batch first", (0, 1, 2)), (5.2, "batch last", (1, 2, 0))):
         dark = seen.transpose(order).ravel()

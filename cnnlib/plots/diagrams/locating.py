@@ -11,7 +11,7 @@ from matplotlib.patheffects import withStroke
 from cnnlib.arrays import Array
 from cnnlib.plots import draw
 from cnnlib.plots.tiles import as_picture, color_bar, signed_scale
-from cnnlib.style import COLORS, DASHES, FAINT, INK, MARKERS, SERIES, WIDTH, axes
+from cnnlib.style import COLORS, DASHES, INK, MARKERS, SERIES, WIDTH, axes
 
 
 def two_orders(maps: Array, weights: Array) -> Axes:
@@ -34,9 +34,7 @@ def two_orders(maps: Array, weights: Array) -> Axes:
 
 def _photo(ax: Axes, image: Array, box: Array | None = None) -> None:
     _, height, width = image.shape
-    ax.imshow(as_picture(image), extent=(0, width, height, 0))
-    ax.set(xticks=[], yticks=[])
-    ax.spines[:].set(visible=True, color=FAINT)
+    draw.picture(ax, as_picture(image), extent=(0, width, height, 0))
     if box is not None:
         left, top, right, bottom = box
         halo = [withStroke(linewidth=3.6, foreground="white")]
@@ -53,9 +51,7 @@ def votes(
     for i, (image, heat) in enumerate(zip(images, heats)):
         _photo(above[i], image, boxes[i] if boxes else None)
         above[i].set_title(titles[i], size=9.5, pad=3)
-        picture = below[i].imshow(heat, **signed_scale(np.array(heats)))
-        below[i].set(xticks=[], yticks=[])
-        below[i].spines[:].set(visible=True, color=FAINT)
+        picture = draw.picture(below[i], heat, **signed_scale(np.array(heats)))
     color_bar(below[-1], picture, "vote")
     return figure
 

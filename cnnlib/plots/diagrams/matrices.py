@@ -7,15 +7,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from cnnlib.plots import draw
-
-
-def one_line(
-    shape: tuple[int, ...], row: int | None = None, column: int | None = None
-) -> ArrayLike:
-    """Mark a row, a column, or the cell where they cross."""
-    marked = np.zeros(shape, bool)
-    marked[slice(None) if row is None else row, slice(None) if column is None else column] = True
-    return marked
+from cnnlib.plots.draw import mask
 
 
 def layer(
@@ -25,10 +17,10 @@ def layer(
     x, w, b = np.array(batch), np.array(weights), np.array(biases)
     totals = x @ w.T + b
     ax = draw.canvas(12.4, max(len(x), len(w)) + 2.8, unit=0.56)
-    draw.grid(ax, (0.6, 1.4), x, "input", "batch", one_line(x.shape, example))
-    draw.grid(ax, (4.2, 1.4), w, "weight", "weights", one_line(w.shape, neuron))
-    draw.grid(ax, (7, 1.4), b[:, None], "weight", "biases", one_line((len(b), 1), neuron), 9.5)
-    chosen = one_line(totals.shape, example, neuron)
+    draw.grid(ax, (0.6, 1.4), x, "input", "batch", mask(x.shape, example))
+    draw.grid(ax, (4.2, 1.4), w, "weight", "weights", mask(w.shape, neuron))
+    draw.grid(ax, (7, 1.4), b[:, None], "weight", "biases", mask((len(b), 1), neuron), 9.5)
+    chosen = mask(totals.shape, (example, neuron))
     draw.grid(ax, (9.7, 1.4), totals, "output", "totals", chosen, 9.5)
     draw.arrow(ax, (8.3, 2.4), (9.4, 2.4))
     terms = [f"{draw.number(v)} × {draw.number(u)}" for v, u in zip(x[example], w[neuron])]
@@ -44,9 +36,9 @@ def product(left: ArrayLike, right: ArrayLike, row: int, column: int) -> Axes:
     result = a @ b
     x, y = a.shape[1] + 1.4, len(b) + 1.6
     ax = draw.canvas(x + b.shape[1] + 4.8, y + len(a) + 0.3, unit=0.52)
-    draw.grid(ax, (0.6, y), a, "input", f"inputs {a.shape}", one_line(a.shape, row))
-    draw.grid(ax, (x, 0.8), b, "weight", f"weights.T {b.shape}", one_line(b.shape, None, column))
-    draw.grid(ax, (x, y), result, "output", "", one_line(result.shape, row, column))
+    draw.grid(ax, (0.6, y), a, "input", f"inputs {a.shape}", mask(a.shape, row))
+    draw.grid(ax, (x, 0.8), b, "weight", f"weights.T {b.shape}", mask(b.shape, np.s_[:, column]))
+    draw.grid(ax, (x, y), result, "output", "", mask(result.shape, (row, column)))
     draw.arrow(ax, (x - 0.75, y + row + 0.5), (x - 0.05, y + row + 0.5), role="input")
     draw.arrow(ax, (x + column + 0.5, y - 0.75), (x + column + 0.5, y - 0.05), role="weight")
     beside = x + b.shape[1] + 0.4

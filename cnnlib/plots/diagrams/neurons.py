@@ -79,13 +79,13 @@ def logic_gates() -> Figure:
     """Draw AND, OR and XOR on the corners of a square, with a dividing line where there is one."""
     corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
     gates = {"AND": ([0, 0, 0, 1], 1.5), "OR": ([0, 1, 1, 1], 0.5), "XOR": ([0, 1, 1, 0], None)}
-    figure, panels = plt.subplots(1, 3, figsize=(WIDTH, 2.7))
-    for ax, (name, (answers, threshold)) in zip(panels, gates.items()):
+    figure, panels = draw.panels(gates, 2.7)
+    for ax, (answers, threshold) in zip(panels, gates.values()):
         scatter(corners, answers, ["no", "yes"], ["first input", "second input"], ax=ax)
         ax.legend().remove()
         if threshold is not None:
             ax.axline((0, threshold), slope=-1, color=COLORS["weight"])
         limits = (-0.35, 1.35)
-        ax.set(title=name, xticks=[0, 1], yticks=[0, 1], xlim=limits, ylim=limits, aspect="equal")
+        ax.set(xticks=[0, 1], yticks=[0, 1], xlim=limits, ylim=limits, aspect="equal")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
     return figure

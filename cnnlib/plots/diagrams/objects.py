@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-import matplotlib.pyplot as plt
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cnnlib.arrays import Array
 from cnnlib.basics.objects import Network
 from cnnlib.plots import draw
-from cnnlib.style import COLORS, WIDTH, Role, tint
+from cnnlib.style import COLORS, Role, tint
 
 
 def one_layer() -> Axes:
@@ -79,12 +77,9 @@ def shapes(network: Network) -> Axes:
 
 def fits(inputs: Array, targets: Array, outputs: Mapping[str, Array]) -> Figure:
     """Draw each named curve of outputs over the targets, in panels side by side."""
-    figure = plt.figure(figsize=(WIDTH, 2.6))
-    panels = np.atleast_1d(figure.subplots(1, len(outputs), sharey=True))
-    for ax, (name, curve) in zip(panels, outputs.items()):
+    figure, panels = draw.panels(outputs, 2.6, "input", "output", sharey=True)
+    for ax, curve in zip(panels, outputs.values()):
         ax.plot(inputs, targets, color=tint(COLORS["plain"], 0.3), linewidth=5, label="target")
         ax.plot(inputs, curve, color=COLORS["output"], linewidth=1.6, label="network")
-        ax.set(title=name, xlabel="input")
-    panels[0].set_ylabel("output")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
     return figure

@@ -18,13 +18,11 @@ def fitted_curves(
     inputs: Array, targets: Array, across: Array, truth: Array, networks: Mapping[str, Network]
 ) -> Figure:
     """Draw each named network's outputs along `across`, over the examples and the true curve."""
-    figure, panels = plt.subplots(1, len(networks), figsize=(WIDTH, 2.9), sharey=True)
-    for ax, (name, network) in zip(panels, networks.items()):
+    figure, panels = draw.panels(networks, 2.9, "input", "output", sharey=True)
+    for ax, network in zip(panels, networks.values()):
         ax.plot(inputs, targets, "o", color=COLORS["input"], markersize=4, label="examples")
         ax.plot(across, truth, ":", color=COLORS["plain"], label="true curve")
         ax.plot(across, network.predict(across), color=COLORS["output"], label="network")
-        ax.set(title=name, xlabel="input")
-    panels[0].set_ylabel("output")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
@@ -48,9 +46,7 @@ def weight_pictures(weights: Mapping[str, Array], reach: float) -> Figure:
     figure, panels = plt.subplots(len(weights), columns, figsize=size, squeeze=False)
     for row, (name, pictures) in zip(panels, weights.items()):
         for ax, picture in zip(row, pictures):
-            shown = ax.imshow(picture, cmap=SIGNED, vmin=-reach, vmax=reach)
-            ax.set(xticks=[], yticks=[])
-            ax.spines[:].set_visible(True)
+            shown = draw.picture(ax, picture, COLORS["plain"], cmap=SIGNED, vmin=-reach, vmax=reach)
         row[0].set_ylabel(name)
     figure.colorbar(shown, ax=panels, label="weight", shrink=0.8, extend="both")
     return figure

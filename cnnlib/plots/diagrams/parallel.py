@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,7 +9,7 @@ from matplotlib.figure import Figure
 from cnnlib.arrays import Array
 from cnnlib.plots import draw
 from cnnlib.plots.curves import lines
-from cnnlib.style import COLORS, WIDTH
+from cnnlib.style import COLORS
 
 
 def weighted_shares(shares: Sequence[Sequence[float]]) -> Axes:
@@ -37,12 +36,11 @@ def weighted_shares(shares: Sequence[Sequence[float]]) -> Axes:
 
 def against_the_batch(whole: Array, attempts: Mapping[str, Array]) -> Figure:
     """Plot each attempt at a gradient against the true one, with a dot a parameter."""
-    figure, panels = plt.subplots(1, len(attempts), figsize=(WIDTH, 3.1), sharex=True, sharey=True)
-    for ax, (name, attempt) in zip(panels, attempts.items()):
+    names = "gradient from the whole batch", "gradient from the shares"
+    figure, panels = draw.panels(attempts, 3.1, *names, sharex=True, sharey=True)
+    for ax, attempt in zip(panels, attempts.values()):
         ax.axline((0, 0), slope=1, color=COLORS["plain"], linewidth=0.8, zorder=1)
         ax.plot(whole, attempt, ".", color=COLORS["gradient"], markersize=3)
-        ax.set(title=name, xlabel="gradient from the whole batch")
-    panels[0].set_ylabel("gradient from the shares")
     return figure
 
 

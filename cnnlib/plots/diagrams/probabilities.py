@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from itertools import cycle
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,16 +11,15 @@ from numpy.typing import ArrayLike
 from cnnlib.arrays import Array
 from cnnlib.basics.cross_entropy import softmax
 from cnnlib.plots import draw
-from cnnlib.style import COLORS, INK, MARKERS, SERIES, WIDTH, axes, ramp, tint
+from cnnlib.style import COLORS, INK, MARKERS, SERIES, axes, ramp, tint
 
 
 def bars(
     panels: Mapping[str, ArrayLike], class_names: Sequence[str], same_scale: bool = False
 ) -> Figure:
     """Draw a titled panel for each row of numbers, with a labelled bar for each class."""
-    figure = plt.figure(figsize=(WIDTH, 2.0))
-    row = np.atleast_1d(figure.subplots(1, len(panels), sharex=same_scale, sharey=True))
-    for ax, (title, numbers) in zip(row, panels.items()):
+    figure, row = draw.panels(panels, 2.0, sharex=same_scale, sharey=True)
+    for ax, numbers in zip(row, panels.values()):
         lengths = np.ravel(numbers)
         ax.barh(class_names, lengths, 0.65, color=tint(COLORS["output"], 0.6))
         for place, length in enumerate(lengths):
@@ -34,7 +32,7 @@ def bars(
                 size=9.5,
             )
         ax.axvline(0, color=COLORS["plain"], linewidth=0.8)
-        ax.set(title=title, xticks=[], xmargin=0.4)
+        ax.set(xticks=[], xmargin=0.4)
         ax.spines[:].set_visible(False)
         ax.tick_params(length=0)
     row[0].invert_yaxis()
@@ -81,19 +79,16 @@ def confidence(
     axis_names: Sequence[str],
 ) -> Figure:
     """Shade the plane by each class's probability, under that class's points and the others'."""
-    figure, panels = plt.subplots(1, len(class_names), figsize=(WIDTH, 2.7), sharey=True)
+    figure, panels = draw.panels(class_names, 2.7, axis_names[0], axis_names[1], sharey=True)
     margin = 0.08 * np.ptp(points, axis=0)
     low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
     x, y = np.meshgrid(*np.linspace(low, high, 120).T)
     answers = probabilities(np.column_stack([x.ravel(), y.ravel()]))
-    for i, (ax, name, color, marker) in enumerate(
-        zip(panels, class_names, cycle(SERIES), cycle(MARKERS))
-    ):
+    for i, (ax, color, marker) in enumerate(zip(panels, cycle(SERIES), cycle(MARKERS))):
         share = answers[:, i].reshape(x.shape)
         shades = ax.contourf(x, y, share, np.linspace(0, 1, 11), cmap=ramp("output"), vmax=2.6)
-        ax.scatter(*points[labels != i].T, s=3, color=COLORS["plain"])
-        ax.scatter(*points[labels == i].T, s=18, color=color, marker=marker, ec=INK, lw=0.5)
-        ax.set(title=name, xlabel=axis_names[0])
-    panels[0].set_ylabel(axis_names[1])
+        own, others = points[labels == i].T, points[labels != i].T
+        ax.scatter(others[0], others[1], s=3, color=COLORS["plain"])
+        ax.scatter(own[0], own[1], s=18, color=color, marker=marker, ec=INK, lw=0.5)
     figure.colorbar(shades, ax=panels, label="probability", ticks=[0, 0.5, 1], pad=0.02)
     return figure

@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import EngFormatter, FuncFormatter, NullLocator
+from matplotlib.ticker import EngFormatter, NullLocator
 
 from cnnlib import timing
 from cnnlib.arrays import Array
@@ -116,8 +116,8 @@ def roofline(peak: float, bandwidth: float, jobs: Mapping[str, tuple[float, floa
     ax.axvline(ridge, color=COLORS["plain"], linewidth=1, linestyle=":")
     ax.set(xlabel="operations for each byte moved (log scale)", ylabel="GFLOP/s (log scale)")
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-        axis.set_minor_locator(NullLocator())
+        axis.set_major_formatter("{x:g}")
+    ax.minorticks_off()
     ax.grid(True)
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     name_machine(ax)
@@ -155,16 +155,16 @@ def dot(ax: Axes, row: int, start: float, value: float, text: str, rival: bool) 
     ax.annotate(text, (value, row), (8 * side, 0), textcoords="offset points", **look)
 
 
-def ladder(groups: Mapping[str, Mapping[str, float]], rival: str = "PyTorch") -> Sequence[Axes]:
-    """Plot groups of seconds on one axis. Names that begin with `rival` stand out."""
+def ladder(groups: Mapping[str, Mapping[str, float]]) -> Sequence[Axes]:
+    """Plot groups of seconds on one axis. PyTorch's rows stand out."""
     panels = dot_panels(groups)
     times = [seconds for group in groups.values() for seconds in group.values()]
     start = min(times) / 3
     for ax, group in zip(panels, groups.values()):
         for row, (name, seconds) in enumerate(group.items()):
-            dot(ax, row, start, seconds, timing.duration(seconds), name.startswith(rival))
+            dot(ax, row, start, seconds, timing.duration(seconds), name.startswith("PyTorch"))
     panels[-1].set(xlim=(start, 8 * max(times)), xlabel="time for a batch (log scale)")
-    panels[-1].xaxis.set_major_formatter(FuncFormatter(lambda value, _: timing.duration(value)))
+    panels[-1].xaxis.set_major_formatter(lambda value, _: timing.duration(value))
     return panels
 
 

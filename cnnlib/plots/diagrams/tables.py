@@ -60,16 +60,16 @@ def column_ranges(names: Sequence[str], before: Array, after: Array) -> Figure:
 
 def newcomers(training: Dataset, scaled: Mapping[str, Array], columns: Mapping[str, int]) -> Figure:
     """Plot two inputs of the training rows, and of some new rows, scaled each way in turn."""
-    figure, panels = plt.subplots(1, len(scaled), figsize=(WIDTH, 3.5), sharex=True, sharey=True)
+    figure, panels = draw.panels(scaled, 3.5, sharex=True, sharey=True)
     chosen, names = list(columns.values()), [f"{name} (input)" for name in columns]
-    for ax, (title, new) in zip(panels, scaled.items()):
+    for ax, new in zip(panels, scaled.values()):
         scatter(
             training.inputs[:, chosen], training.labels, training.class_names or [], names, ax=ax
         )
         for crowd in ax.collections:
             crowd.set_alpha(0.4)
-        ax.scatter(*new[:, chosen].T, 70, INK, marker="*", label="new", zorder=4, linewidths=0)
-        ax.set_title(title)
+        x, y = new[:, chosen].T
+        ax.scatter(x, y, 70, INK, marker="*", label="new", zorder=4, linewidths=0)
         ax.legend().remove()
         ax.label_outer()
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
@@ -78,15 +78,14 @@ def newcomers(training: Dataset, scaled: Mapping[str, Array], columns: Mapping[s
 
 def stopping(histories: Mapping[str, History], target: float) -> Figure:
     """Plot each run's two losses against the target, and ring the epoch that was kept."""
-    figure, panels = plt.subplots(1, len(histories), figsize=(WIDTH, 3.3), sharey=True)
-    for ax, (title, history) in zip(panels, histories.items()):
+    figure, panels = draw.panels(histories, 3.3, sharey=True)
+    for ax, history in zip(panels, histories.values()):
         curves = {"training": history.loss, "validation": history.validation_loss}
         lines(curves, np.arange(1, len(history.loss) + 1), xlabel="epoch", ylabel="", ax=ax)
         best = int(np.argmin(history.validation_loss))
-        ring = {"facecolors": "none", "edgecolors": INK, "zorder": 4, "label": "kept"}
-        ax.scatter(best + 1, history.validation_loss[best], 90, **ring)
+        lowest = history.validation_loss[best]
+        ax.scatter(best + 1, lowest, 90, facecolors="none", edgecolors=INK, zorder=4, label="kept")
         _against(ax, target, "loss")
-        ax.set_title(title)
         ax.legend().remove()
         ax.label_outer()
     panels[-1].legend(loc="lower right", bbox_to_anchor=(1, 0.21))
@@ -136,7 +135,6 @@ def file_layout(data: bytes, arrays: Mapping[str, Array]) -> Axes:
 def _against(ax: Axes, target: float, name: str) -> None:
     ax.axhline(target, color=INK, linestyle=":", linewidth=1.2, label=f"target, {target:g}")
     ax.set(yscale="log", ylabel=f"{name} (log scale)")
-    ax.set_yticks(
-        [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2], ["0.02", "0.05", "0.1", "0.2", "0.5", "1", "2"]
-    )
+    ax.set_yticks([0.02, 0.05, 0.1, 0.2, 0.5, 1, 2])
+    ax.yaxis.set_major_formatter("{x:g}")
     ax.minorticks_off()

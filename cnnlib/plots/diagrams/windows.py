@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from cnnlib.arrays import Array
 from cnnlib.plots import draw
 from cnnlib.shapes import output_size
-from cnnlib.style import COLORS, FAINT, WIDTH, Role, ramp, tint
+from cnnlib.style import COLORS, WIDTH, Role, ramp, tint
 
 
 def coverage(counts: Mapping[str, Array], paddings: Sequence[int]) -> Axes:
@@ -103,13 +103,11 @@ def feature_maps(image: Array, maps: Array, titles: Sequence[str]) -> Figure:
     """Show a colour image and its maps, each from white at zero to dark at its own largest."""
     count = len(maps) + 1
     figure, panels = plt.subplots(1, count, figsize=(WIDTH, WIDTH / count + 0.3))
-    panels[0].imshow(image.transpose(1, 2, 0))
+    draw.picture(panels[0], image.transpose(1, 2, 0))
     for ax, values in zip(panels[1:], maps):
-        ax.imshow(values, cmap=ramp("output").resampled(16), vmin=0)
+        draw.picture(ax, values, cmap=ramp("output").resampled(16), vmin=0)
     for ax, title in zip(panels, ["image", *titles]):
-        ax.set(xticks=[], yticks=[])
         ax.set_title(title, size=9.5)
-        ax.spines[:].set(visible=True, color=FAINT)
     return figure
 
 
