@@ -1,3 +1,5 @@
+import numpy as np
+
 from cnnlib import timing
 from cnnlib.plots.diagrams import gpu
 
@@ -12,3 +14,9 @@ def test_times_stand_under_the_name_of_their_adapter():
     ax = gpu.timings({"ours": sweep}, "numbers", "some adapter")
     assert ax.lines[0].get_xydata().tolist() == [[10, 1], [100, 2]]
     assert ax.get_title("right") == f"kernels on some adapter\nNumPy on {timing.machine()}"
+
+
+def test_a_traced_entry_is_dark_even_if_its_pixel_is_zero():
+    zeros, ones = (gpu.lookup(np.full((3, 4), value), 2, cell=1, patch=4) for value in (0, 1))
+    fills = [[cell.get_facecolor() for cell in ax.patches] for ax in (zeros, ones)]
+    assert fills[0] == fills[1]

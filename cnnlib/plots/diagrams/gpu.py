@@ -9,7 +9,7 @@ from matplotlib.patches import Rectangle
 
 from cnnlib import timing
 from cnnlib.arrays import Array
-from cnnlib.plots.draw import arrow, box, canvas, grid, label, outline
+from cnnlib.plots.draw import arrow, box, canvas, grid, label, mask, outline
 from cnnlib.shapes import Pair
 from cnnlib.style import COLORS, Role, tint
 
@@ -132,9 +132,9 @@ def lookup(image: Array, size: int, cell: int, patch: int) -> Axes:
     (row, column), (i, j) = divmod(patch, width - size + 1), divmod(cell, size)
     left = shape[1] + 6.2
     ax = canvas(left + width + 0.3, max(shape[0], height) + 1.3)
-    entries, chosen = np.full(shape, None), np.zeros(image.shape, bool)
-    entries[cell, patch], chosen[row + i, column + j] = image[row + i, column + j], True
-    grid(ax, (0.2, 1), entries, "plain", "the patch matrix, never made", entries.astype(bool))
+    entries, chosen = np.full(shape, None), mask(image.shape, (row + i, column + j))
+    entries[cell, patch] = image[row + i, column + j]
+    grid(ax, (0.2, 1), entries, "plain", "the patch matrix, never made", mask(shape, (cell, patch)))
     grid(ax, (left, 1), image, "input", "image", chosen)
     outline(ax, (left + column, 1 + row), size, size)
     middle = (shape[1] + 0.2 + left) / 2
