@@ -19,7 +19,6 @@ from PIL import Image
 
 import cnnlib as cl
 from benchmarks.recording import record
-from cnnlib.apps.novelty import Novelty, cross_validate, remember, threshold_for
 from cnnlib.apps.recipes.photo_plan import choose_photo_for_resnet
 from cnnlib.apps.recipes.transfer import stage_spreads, three_stages
 from cnnlib.arrays import Array
@@ -32,6 +31,7 @@ from cnnlib.data.groups import (
     thumbnails,
     unit_rows,
 )
+from cnnlib.novelty import Novelty, cross_validate, remember, threshold_for
 
 STAMPS = Path(__file__).parents[1] / "book/volume-5/stamps"
 DRAWS, FEW = 8, 8

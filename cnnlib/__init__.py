@@ -2,7 +2,6 @@
 
 from cnnlib import data, models, pretrained, schedules
 from cnnlib.apps.classifier import Classifier, Prediction, load
-from cnnlib.apps.novelty import Novelty
 from cnnlib.apps.recipes import train
 from cnnlib.arrays import DataError
 from cnnlib.engines import Engine
@@ -31,6 +30,7 @@ from cnnlib.layers.sequential import Sequential
 from cnnlib.losses import ClassLoss, Hinge, Loss, SoftmaxCrossEntropy, SquaredError
 from cnnlib.model_file import ModelFileError, read_model, write_model
 from cnnlib.network import Network, dense_network
+from cnnlib.novelty import Novelty
 from cnnlib.onnx_export import export_onnx
 from cnnlib.optimizers import SGD, Adadelta, AdaGrad, Adam, Optimizer, RMSProp
 from cnnlib.shapes import ShapeError

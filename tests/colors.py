@@ -4,9 +4,9 @@ import numpy as np
 
 import cnnlib as cl
 from cnnlib.apps.classifier import Classifier
-from cnnlib.apps.novelty import Novelty
 from cnnlib.data.preprocessing import Photo
 from cnnlib.layers.pooling import GlobalAvgPool2D
+from cnnlib.novelty import Novelty
 
 
 def color_model(size=64, names=("red", "blue")):

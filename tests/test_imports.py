@@ -17,7 +17,7 @@ LIBRARY = [
     {"training"},
     {"inspection"},
 ]
-APPLICATIONS = [{"evaluation"}, {"apps"}, {"__init__", "__main__"}]
+APPLICATIONS = [{"novelty", "evaluation"}, {"apps"}, {"__init__", "__main__"}]
 BOOKS_OWN = [
     {"basics", "locating", "kernels", "recorded"},
     {"style"},

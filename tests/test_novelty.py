@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 
 import cnnlib as cl
 from cnnlib import novelty as rule
-from cnnlib.apps.novelty import MOST_REMEMBERED, Novelty
 from cnnlib.data.groups import unit_rows
+from cnnlib.novelty import MOST_REMEMBERED, Novelty
 
 FILES = Path(__file__).parent / "model_file/files"
 CLASSES = np.random.default_rng(0).normal(size=(5, 64))

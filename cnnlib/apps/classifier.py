@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from cnnlib.apps.batches import read_files
 from cnnlib.apps.classifier_file import export, pack, unpack
 from cnnlib.apps.cost import multiply_adds, quickest_engine
-from cnnlib.apps.novelty import Novelty
 from cnnlib.apps.numbers import Number, are_all_digits, pass_gate
 from cnnlib.apps.pixel_scale import check_scale
 from cnnlib.apps.sources import read_source
@@ -30,6 +29,7 @@ from cnnlib.layers.dense import Dense
 from cnnlib.model_file import ModelFileError, read_model, write_model
 from cnnlib.model_file.errors import FilePath
 from cnnlib.network import Network
+from cnnlib.novelty import Novelty
 from cnnlib.shapes import ShapeError
 from cnnlib.text import Say, listed, remark
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
-from cnnlib.apps.novelty import Novelty
 from cnnlib.arrays import Array, DataError
 from cnnlib.data import Handwriting, Photo, TableEncoding
 from cnnlib.data.preprocessing import Preprocessing
 from cnnlib.model_file.errors import FilePath
 from cnnlib.network import Network
+from cnnlib.novelty import Novelty
 from cnnlib.onnx_export import Graph, export_onnx
 
 PREPROCESSING: dict[str, type[Preprocessing]] = {

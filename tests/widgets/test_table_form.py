@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose
 
 import cnnlib as cl
 from cnnlib import widgets
-from cnnlib.apps.novelty import Novelty
 from cnnlib.data.tables import TableEncoding
 from cnnlib.data.tables.cells import GAPS_AMONG_NUMBERS
 from cnnlib.data.tables.columns import HashedColumn, NumberColumn
+from cnnlib.novelty import Novelty
 from cnnlib.widgets.form import describe_column
 from tests.widgets.driver import OVERHANG, PHONE
 from tests.widgets.form import MARKUP, TYPICAL, check, own_model, type_in

@@ -12,7 +12,6 @@ import numpy as np
 from cnnlib import pretrained
 from cnnlib.apps.classifier import Classifier
 from cnnlib.apps.cost import multiply_adds
-from cnnlib.apps.novelty import Novelty
 from cnnlib.apps.recipes.least_squares import fit_head
 from cnnlib.apps.recipes.options import Options
 from cnnlib.apps.recipes.photo_plan import (
@@ -33,6 +32,7 @@ from cnnlib.layers.normalization import Standardize
 from cnnlib.layers.pooling import AvgPool2D, GlobalAvgPool2D
 from cnnlib.layers.residual import Concatenate
 from cnnlib.network import Network
+from cnnlib.novelty import Novelty
 from cnnlib.pretrained import HEAD, STAGES
 from cnnlib.text import quiet, remark
 from cnnlib.training.progress import counter
