@@ -10,12 +10,11 @@ from itertools import islice
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cnnlib.apps.batches import read_files
 from cnnlib.apps.classifier_file import export, pack, unpack
 from cnnlib.apps.cost import multiply_adds, quickest_engine
 from cnnlib.apps.numbers import Number, are_all_digits, pass_gate
 from cnnlib.apps.pixel_scale import check_scale
-from cnnlib.apps.sources import read_source
+from cnnlib.apps.sources import read_files, read_source
 from cnnlib.arrays import Array, DataError
 from cnnlib.data import Dataset, Handwriting
 from cnnlib.data.images import Source
@@ -147,8 +146,8 @@ class Classifier:
         """Yield the answers of `predict` as they come."""
         count, batches = read_files(files, self._reader, on_error, encoding)
         self._suit_engine(count)
-        for batch in batches:
-            for answer, file, row in zip(self._answer(batch.inputs), batch.files, batch.rows):
+        for inputs, places in batches:
+            for answer, (file, row) in zip(self._answer(inputs), places):
                 yield replace(answer, file=file, row=row)
 
     def evaluate(

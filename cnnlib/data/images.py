@@ -3,7 +3,8 @@
 import os
 import struct
 import warnings
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from cnnlib.arrays import Array, DataError, as_finite, as_numbers, whole_number
 from cnnlib.shapes import ShapeError
+from cnnlib.text import Say, explain
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
@@ -49,18 +51,34 @@ def read_picture(path: Source, enough: int | None = None) -> Picture:
 
     If `enough` pixels a side will do, a large JPEG is decoded smaller, which is much quicker.
     """
-    opened: AbstractContextManager[IO[bytes]]
     if isinstance(path, str | os.PathLike):
-        name, opened = os.fspath(path), open(path, "rb")
-    elif hasattr(path, "read"):
-        name, opened = getattr(path, "name", "The file"), nullcontext(path)
-    else:
+        with open(path, "rb") as file:
+            return read_picture(file, enough)
+    if not hasattr(path, "read"):
         raise TypeError(
             f"read_image takes a path or an open file, not {type(path).__name__}. "
             "For a file's bytes, use io.BytesIO(those_bytes)."
         )
-    with opened as file:
-        return _opaque(_decoded(file, name, enough), name)
+    name = name_of(path) or "The file"
+    return _opaque(_decoded(path, name, enough), name)
+
+
+def name_of(file: Source) -> str:
+    """Return a file's path or name, or "" if it has neither."""
+    if isinstance(file, str | os.PathLike):
+        return os.fspath(file)
+    return str(getattr(file, "name", ""))
+
+
+@contextmanager
+def reported(file: Source, on_error: Say | None) -> Iterator[None]:
+    """Pass a line about a file that cannot be read to `on_error`. Without one, raise the error."""
+    try:
+        yield
+    except (DataError, OSError) as error:
+        if on_error is None:
+            raise
+        on_error(explain(error, name_of(file) or None))
 
 
 def _decoded(file: IO[bytes], name: str, enough: int | None) -> Picture:

@@ -10,9 +10,9 @@ import numpy as np
 
 from cnnlib.arrays import Array, DataError
 from cnnlib.data.dataset import Dataset
-from cnnlib.data.images import DEEP_WHITE, Source, read_picture
+from cnnlib.data.images import DEEP_WHITE, Source, read_picture, reported
 from cnnlib.data.preprocessing import ImagePreprocessing
-from cnnlib.text import Say, explain, listed, remark
+from cnnlib.text import Say, listed, remark
 
 
 class ImageStats(NamedTuple):
@@ -59,33 +59,29 @@ class Folder:
 
     def _measure(self, paths: Sequence[Source]) -> Array:
         """Give each picture's height and width, whether it has colour, and its top 16-bit value."""
-        rows, fault = [], ""
+        rows, faults = [], list[str]()  # `read` will name each fault
         for path in paths:
-            try:
+            with reported(path, faults.append):
                 picture = read_picture(path, enough=256)
-            except (DataError, OSError) as error:  # `read` will name each one
-                fault = fault or explain(error, str(path))
-                continue
-            pixels = np.atleast_3d(np.asarray(picture))
-            brightest = float(pixels.max()) * DEEP_WHITE if picture.mode == "F" else 0
-            rows.append((*pixels.shape[:2], (pixels != pixels[..., :1]).any(), brightest))
+                pixels = np.atleast_3d(np.asarray(picture))
+                brightest = float(pixels.max()) * DEEP_WHITE if picture.mode == "F" else 0
+                rows.append((*pixels.shape[:2], (pixels != pixels[..., :1]).any(), brightest))
         if not rows:
-            raise DataError(f"The files in {self.root} are not pictures that can be read. {fault}")
+            raise DataError(
+                f"The files in {self.root} are not pictures that can be read. {faults[0]}"
+            )
         return np.array(rows, float)
 
     def read(self, preprocessing: ImagePreprocessing, say: Say = remark) -> Dataset:
         """Read every picture. One that cannot be read is named to `say`, and left out."""
         stored, kept = None, list[int]()
         for position, path in enumerate(self.paths):
-            try:
+            with reported(path, lambda why: say(f"Left out: {why}")):
                 example = preprocessing.read_to_store(path)
-            except (DataError, OSError) as error:
-                say(f"Left out: {explain(error, str(path))}")
-                continue
-            if stored is None:
-                stored = np.empty((len(self), *example.shape), example.dtype)
-            stored[len(kept)] = example
-            kept.append(position)
+                if stored is None:
+                    stored = np.empty((len(self), *example.shape), example.dtype)
+                stored[len(kept)] = example
+                kept.append(position)
         if stored is None:
             raise DataError(f"None of the {len(self):,} files in {self.root} could be read.")
         present, labels = np.unique(self.labels[kept], return_inverse=True)

@@ -39,9 +39,6 @@ class Cutting(io.BytesIO):
         super().__init__(b"P5 %d %d 255\n" % pixels.shape[::-1] + pixels.tobytes())
         self.name: str = name
 
-    def __str__(self) -> str:
-        return self.name
-
 
 def find_idx(root: Path, files: list[Path]) -> IdxSets:
     """Pick out files named as "emnist-letters-train-images-idx3-ubyte.gz" is."""
