@@ -72,10 +72,8 @@ def parser() -> Parser:
 def run_train(given: argparse.Namespace) -> int:
     """Train and save."""
     check_writable(given.out)
-    options = {
-        name: vars(given)[name] for name in ("epochs", "seed", "engine", "label", "encoding")
-    }
-    model = train(given.source, pretrained=given.pretrained, **options)
+    names = ("epochs", "seed", "engine", "label", "pretrained", "encoding")
+    model = train(given.source, **{name: vars(given)[name] for name in names})
     model.save(given.out)
     print(f"Saved {given.out}, which knows {listed(model.class_names, most=12)}.")
     return 0

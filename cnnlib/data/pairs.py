@@ -43,9 +43,10 @@ class Augmenter:
 
 def unchain(augment: Augmentation) -> Iterator[Augmentation]:
     """Yield the steps of a `Chain`, at any depth."""
-    for step in augment.steps if isinstance(augment, Chain) else ():
-        yield from unchain(step)
-    if not isinstance(augment, Chain):
+    if isinstance(augment, Chain):
+        for step in augment.steps:
+            yield from unchain(step)
+    else:
         yield augment
 
 

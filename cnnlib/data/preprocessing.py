@@ -12,9 +12,7 @@ from cnnlib.data.images import DEEP_WHITE, Source, read_image, read_picture, to_
 from cnnlib.shapes import Pair, Shape, as_pair
 
 if TYPE_CHECKING:
-    from PIL import Image
-
-type Picture = Image.Image
+    from PIL.Image import Image as Picture
 
 
 class Preprocessing(ABC):
@@ -44,16 +42,13 @@ class Preprocessing(ABC):
 class ImagePreprocessing(Preprocessing):
     """Steps that make one input of one picture."""
 
-    longest: int | None = None
-    """A picture may be shrunk to this many pixels a side as it is read."""
-
     @abstractmethod
     def prepare(self, image: Array) -> Array:
         """Make an input of a (3, height, width) image, whose values run from 0 to 1."""
 
     def read(self, file: Source) -> Array:
         """Make an input of a picture's file."""
-        return self.prepare(read_image(file, self.longest))
+        return self.prepare(read_image(file))
 
     def read_to_store(self, file: Source) -> Array:
         """Read an input as a dataset should keep it: as bytes, where that loses nothing."""

@@ -39,10 +39,8 @@ def receptive_field(network: Network, layer: int | str) -> Window:
 
 def seen_pixels(network: Network, layer: int | str, place: Pair) -> Array:
     """Mark the pixels that can affect a layer's outputs at (row, column), as (height, width)."""
-    windows, lengths = (
-        _windows(layers_to(network, layer)),
-        find_layer(network, layer).output_shape[1:],
-    )
+    windows = _windows(layers_to(network, layer))
+    lengths = find_layer(network, layer).output_shape[1:]
     masks = []
     for axis, position in enumerate(as_pair("place", place, least=0)):
         seen = np.array([one_of(("The row", "The column")[axis], position, lengths[axis])])

@@ -36,8 +36,8 @@ def filter_weights(network: Network, layer: int | str = 0) -> Array:
 def sees_color(network: Network, layer: int | str) -> bool:
     """Tell whether a layer's filters lie on the red, green and blue of the network's input."""
     found = find_layer(network, layer)
-    mixers = (one for one in named_layers(network).values() if isinstance(one, Conv2D | Dense))
-    return network.input_shape[0] == 3 and found is next(mixers, None)
+    weighted = (one for one in named_layers(network).values() if isinstance(one, Conv2D | Dense))
+    return network.input_shape[0] == 3 and found is next(weighted, None)
 
 
 class FilterRecorder(Callback):

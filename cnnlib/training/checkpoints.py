@@ -27,14 +27,7 @@ from cnnlib.training.learner import Learner
 from cnnlib.update_rules import nesterov_rule
 
 MEMORY, HISTORY = "optimizer/", "history/"
-FIGURES = (
-    "step_loss",
-    "learning_rate",
-    "loss",
-    "accuracy",
-    "validation_loss",
-    "validation_accuracy",
-)
+FIGURES = [name for name, value in vars(History()).items() if isinstance(value, list)]
 MOST_STEPS = 2**53
 
 

@@ -228,7 +228,6 @@ class Handwriting(ImagePreprocessing):
     """
 
     kind = "handwriting"
-    longest = LONGEST
 
     @property
     def input_shape(self) -> Shape:

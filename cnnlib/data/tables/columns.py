@@ -143,10 +143,8 @@ class CategoryColumn:
         return unseen
 
     def _positions(self, values: Array) -> Array:
-        position, cells = (
-            {word_key(word): i for i, word in enumerate(self.categories)},
-            Cells(values),
-        )
+        position = {word_key(word): i for i, word in enumerate(self.categories)}
+        cells = Cells(values)
         found = [position.get(self.key(word), self.size) for word in cells.texts]
         return np.array(found, int)[cells.codes]
 

@@ -45,9 +45,8 @@ def find_start(
         start = max(wordy, key=lambda i: (filled[i], i))
         # A row that names groups of columns has the columns' own names below it.
         after = min(start + 1, len(rows) - 1)
-        return after if leans[after] < 0 and len({*rows[after]}) > len(
-            {*rows[start]}
-        ) else start, True
+        names_groups = leans[after] < 0 and len({*rows[after]}) > len({*rows[start]})
+        return after if names_groups else start, True
     start = next((i for i in whole if i <= fullest and leans[i] > 0 and not header), fullest)
     if header is None:
         line = f"{where}, line {head[start].line}"
