@@ -176,8 +176,7 @@ class Recolour:
         lit = grey + (images - grey) * factor(self.saturation)
         lit = mean + (lit - mean) * factor(self.contrast)
         lit *= factor(self.brightness) * factor(self.tint, images.shape[1])
-        clipped: Array = np.clip(lit, 0, 1, out=lit)
-        return clipped
+        return np.clip(lit, 0, 1, out=lit)
 
 
 @dataclass(frozen=True)

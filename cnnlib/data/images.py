@@ -149,8 +149,7 @@ def as_photo(image: ArrayLike) -> Array:
         raise ShapeError(f"A photo is shaped (3, height, width), not {pixels.shape}.")
     if pixels.max() > 2:
         raise DataError(f"Pixels run from 0 to 1, not to {pixels.max():g}. Divide them by 255.")
-    clipped: Array = pixels.clip(0, 1)
-    return clipped
+    return pixels.clip(0, 1)
 
 
 def to_picture(image: ArrayLike) -> Picture:

@@ -93,8 +93,7 @@ def occlusion(
         for scores, square in zip(view.trace(batch).values[-1], squares[piece]):
             falls[square] += score - scores[label]
             covers[square] += 1
-    means: Array = falls / covers
-    return means
+    return falls / covers
 
 
 def last_maps(network: Network) -> str:
@@ -121,5 +120,4 @@ def grad_cam(
     depth = len(layers_to(network, last_maps(network) if layer is None else layer))
     values, gradients = _trace_score(network, image, label)
     importance = gradients[depth].mean(axis=(1, 2))
-    heat: Array = np.maximum(np.tensordot(importance, values[depth], axes=1), 0)
-    return heat
+    return np.maximum(np.tensordot(importance, values[depth], axes=1), 0)

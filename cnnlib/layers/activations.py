@@ -152,8 +152,7 @@ def softmax(scores: ArrayLike, axis: int = 1) -> Array:
     array = as_floats(scores)
     if axis != 1:
         return softmax(array.swapaxes(1, axis)).swapaxes(1, axis)
-    probabilities: Array = np.exp(log_softmax(array))
-    return probabilities
+    return np.exp(log_softmax(array))
 
 
 class Softmax(Layer, kind="Softmax"):

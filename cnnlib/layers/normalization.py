@@ -48,8 +48,7 @@ class Standardize(Layer, kind="Standardize"):
         return outputs
 
     def backward(self, output_gradient: Array) -> Array:
-        gradient: Array = output_gradient / self.divisor
-        return gradient
+        return output_gradient / self.divisor
 
 
 class BatchNorm(Layer, kind="BatchNorm"):
@@ -151,8 +150,7 @@ class LocalResponseNorm(Layer, kind="LocalResponseNorm"):
         loudness = self.k + self.alpha / self.size * squares
         damping = loudness**-self.beta
         self.saved = inputs, loudness, damping
-        outputs: Array = inputs * damping
-        return outputs
+        return inputs * damping
 
     def backward(self, output_gradient: Array) -> Array:
         inputs, loudness, damping = self.saved

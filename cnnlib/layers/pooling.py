@@ -72,8 +72,7 @@ class GlobalAvgPool2D(Layer, kind="GlobalAvgPool2D"):
         return input_shape[:1]
 
     def forward(self, inputs: Array) -> Array:
-        outputs: Array = inputs.mean(axis=(2, 3))
-        return outputs
+        return inputs.mean(axis=(2, 3))
 
     def backward(self, output_gradient: Array) -> Array:
         shares = output_gradient / math.prod(self.input_shape[1:])

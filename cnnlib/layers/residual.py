@@ -72,13 +72,11 @@ class Residual(TwoPaths, kind="Residual"):
 
     def forward(self, inputs: Array) -> Array:
         carried = self.shortcut.forward(inputs) if self.shortcut else inputs
-        outputs: Array = self.main.forward(inputs) + carried
-        return outputs
+        return self.main.forward(inputs) + carried
 
     def backward(self, output_gradient: Array) -> Array:
         carried = self.shortcut.backward(output_gradient) if self.shortcut else output_gradient
-        gradient: Array = self.main.backward(output_gradient) + carried
-        return gradient
+        return self.main.backward(output_gradient) + carried
 
     def backward_to_parameters(self, output_gradient: Array) -> None:
         for path in self.children().values():
@@ -106,8 +104,7 @@ class Concatenate(TwoPaths, kind="Concatenate"):
         carried = output_gradient[:, channels:]
         if self.shortcut:
             carried = self.shortcut.backward(carried)
-        gradient: Array = self.main.backward(output_gradient[:, :channels]) + carried
-        return gradient
+        return self.main.backward(output_gradient[:, :channels]) + carried
 
 
 def _listed(layers: Iterable[Layer] | Layer | None) -> list[Layer]:

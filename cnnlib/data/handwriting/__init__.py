@@ -127,8 +127,7 @@ def isolate(ink: Array) -> Array:
     too_low = len(crop(writing)) < SMALLEST
     if strength <= FAINTEST or too_low or cut_share(writing.astype(int))[1] > 0.35:
         raise BlankError(BLANK)
-    bold: Array = np.minimum(ink / strength, 1) * spread(writing, 1)
-    return bold
+    return np.minimum(ink / strength, 1) * spread(writing, 1)
 
 
 def is_on_paper(writing: Array, image: Array) -> bool:

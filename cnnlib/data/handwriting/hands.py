@@ -66,5 +66,4 @@ class Rewrite:
         away = rows * np.cos(angle) + columns * np.sin(angle) + rng.uniform(-8, 8, angle.shape)
         kept = np.ones_like(images)
         kept[chosen] = np.clip(np.abs(away) - 0.2, 0, 1)
-        broken: Array = images * kept
-        return broken
+        return images * kept

@@ -28,8 +28,7 @@ def find_pieces(marked: Array) -> Array:
         np.minimum.at(owner, np.maximum(*ends), np.minimum(*ends))
         while (owner[owner] != owner).any():
             owner = owner[owner]
-    pieces: Array = np.unique(owner, return_inverse=True)[1][runs]
-    return pieces
+    return np.unique(owner, return_inverse=True)[1][runs]
 
 
 def cut_share(pieces: Array) -> Array:

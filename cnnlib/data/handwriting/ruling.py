@@ -63,8 +63,7 @@ def find_rules(ink: Array, strong: float) -> tuple[Array, Array]:
 def rub_out(ink: Array, rules: Array, slack: int) -> Array:
     """Remove the ink that `rules` explain, and mend the strokes that crossed them."""
     left = np.where(ink > 1.3 * spread(rules, 1), ink, 0)
-    mended: Array = np.minimum(ink, close(left, 3 * slack + 1))
-    return mended
+    return np.minimum(ink, close(left, 3 * slack + 1))
 
 
 def remove_rules(ink: Array) -> Array:

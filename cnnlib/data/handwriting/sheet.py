@@ -9,8 +9,7 @@ from cnnlib.data.morphology import rim, spread
 
 def fill_rows(marked: Array) -> Array:
     """Mark all that lies between the first and the last marked pixel of each row."""
-    filled: Array = (marked.cumsum(axis=1) > 0) & (marked[:, ::-1].cumsum(axis=1) > 0)[:, ::-1]
-    return filled
+    return (marked.cumsum(axis=1) > 0) & (marked[:, ::-1].cumsum(axis=1) > 0)[:, ::-1]
 
 
 def is_oblong(patch: Array) -> bool:

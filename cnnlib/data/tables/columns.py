@@ -79,8 +79,7 @@ class NumberColumn:
     def strangers(self, values: Array) -> Array:
         """Mark the values that are far from any seen in training."""
         low, high = self.reach
-        far: Array = (values < min(low, self.low)) | (values > max(high, self.high))
-        return far
+        return (values < min(low, self.low)) | (values > max(high, self.high))
 
 
 @dataclass
@@ -134,8 +133,7 @@ class CategoryColumn:
     def encode(self, values: Array) -> Array:
         """Turn words into inputs shaped (rows, categories)."""
         choices = np.vstack([np.eye(self.size), self.shares], dtype=np.float32)
-        chosen: Array = choices[self._positions(values)]
-        return chosen
+        return choices[self._positions(values)]
 
     def strangers(self, values: Array) -> Array:
         """Mark the words that are not among the categories."""
