@@ -288,3 +288,12 @@ def test_the_command_trains_and_scores_on_idx_files(tmp_path, capsys):
     write_idx(tmp_path, "emnist-letters-test", NOISE.reshape(16, 4, 4)[:3], [2, 2, 1])
     said, scores = train_and_score(tmp_path, tmp_path / "model", capsys)
     assert "A (8), B (8)" in said and scores.count == 3 and not scores.unknown
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "?", "#N/A", "#REF!", "<NA>", "\\N"])
+def test_a_gap_among_a_tables_labels_is_no_class(tmp_path, gap):
+    *paths, unlabeled = write(tmp_path, "images/{n}", count=3)
+    rows = [f"{path.name},{list(SHADES)[n % 2]}" for n, path in enumerate(paths)]
+    lines = ["file,label", *rows, f"{unlabeled.name},{gap}"]
+    (tmp_path / "labels.csv").write_text("\n".join(lines), "utf-8")
+    check(tmp_path, "train", paths)

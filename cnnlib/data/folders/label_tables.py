@@ -8,10 +8,12 @@ from statistics import mode
 from cnnlib.arrays import DataError
 from cnnlib.data.folders.files import TABLES, may_be_picture
 from cnnlib.data.folders.names import class_key, split_of, words
+from cnnlib.data.tables.cells import GAPS
 from cnnlib.data.tables.records import read_records
 from cnnlib.text import listed, quiet, simplified, tidy
 
 LABELS = {"label", "labels", "class", "classes", "category", "target", "species", "breed"}
+NO_LABEL = GAPS - {"null"}  # which names a class of pictures with nothing in them
 ANSWERS = {"submission", "predictions", "results"}
 """A table with such a word in its name holds someone's guesses."""
 
@@ -78,7 +80,7 @@ class LabelTables:
             return
         labels, classes = _label_column(table, others, wanted, label is None), dict(self.classes)
         for row, picture in found.items():
-            if simplified(labels[row]) in ("", "na", "n/a", "nan", "?"):
+            if simplified(labels[row]) in NO_LABEL:
                 continue
             if class_key(classes.setdefault(picture, labels[row])) != class_key(labels[row]):
                 self.classes.clear()
