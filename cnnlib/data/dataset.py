@@ -42,7 +42,8 @@ class Dataset:
         return dataset
 
     def _hold(self, stored: Array, labels: ArrayLike, class_names: Sequence[str] | None) -> None:
-        self._stored = stored
+        self.stored = stored
+        """The inputs as they are kept: bytes or float32. `as_inputs` converts a piece of them."""
         self.class_names = None if class_names is None else list(class_names)
         if self.class_names is None:
             self.labels = as_numbers(labels, "labels")
@@ -62,25 +63,20 @@ class Dataset:
     @property
     def inputs(self) -> Array:
         """All the inputs, as float32. Bytes are converted the first time that this is read."""
-        self._stored = self.take(slice(None))
-        return self._stored
+        self.stored = self.take(slice(None))
+        return self.stored
 
     @property
     def input_shape(self) -> tuple[int, ...]:
         """The shape of one example."""
-        return self._stored.shape[1:]
-
-    @property
-    def stored(self) -> Array:
-        """The inputs as they are kept: bytes or float32. `as_inputs` converts a piece of them."""
-        return self._stored
+        return self.stored.shape[1:]
 
     def take(self, chosen: slice | Array) -> Array:
         """Return some of the inputs as float32, and convert no others."""
-        return as_inputs(self._stored[chosen])
+        return as_inputs(self.stored[chosen])
 
     def __len__(self) -> int:
-        return len(self._stored)
+        return len(self.stored)
 
     def __getitem__(self, chosen: slice | Sequence[int] | Array) -> Self:
         if not isinstance(chosen, slice) and np.ndim(chosen) != 1:
@@ -92,7 +88,7 @@ class Dataset:
         if not len(positions):
             raise DataError(f"That chooses none of the {len(self)} examples.")
         part = copy.copy(self)
-        part._stored, part.labels = self._stored[positions], self.labels[positions]
+        part.stored, part.labels = self.stored[positions], self.labels[positions]
         return part
 
     def numbered_as(self, class_names: Sequence[str] | None) -> Self:

@@ -40,18 +40,15 @@ class History:
             if validation.accuracy is not None:
                 self.validation_accuracy.append(validation.accuracy)
 
-    def columns(self) -> dict[str, list[str]]:
-        """Format the figures of each epoch, under their headings."""
+    def __repr__(self) -> str:
+        """Show the figures of each epoch, under their headings."""
         columns = {
             "loss": [f"{value:.4f}" for value in self.loss],
             "accuracy": [f"{value:.2%}" for value in self.accuracy],
             "validation loss": [f"{value:.4f}" for value in self.validation_loss],
             "validation accuracy": [f"{value:.2%}" for value in self.validation_accuracy],
         }
-        return {heading: column for heading, column in columns.items() if column}
-
-    def __repr__(self) -> str:
-        columns = self.columns()
+        columns = {heading: column for heading, column in columns.items() if column}
         rows = [(str(epoch), *row) for epoch, row in enumerate(zip(*columns.values()), start=1)]
         if len(rows) > 12:
             rows[5:-5] = [("…", *[""] * len(columns))]

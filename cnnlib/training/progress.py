@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from cnnlib.network import Network
@@ -14,14 +14,8 @@ from cnnlib.training.history import History
 class ProgressBar(Callback):
     """One bar for a whole `fit`, with the latest figures beside it."""
 
-    def __init__(self, epochs: int, steps_per_epoch: int, done: int = 0) -> None:
-        self.epochs, self.validation = epochs, ""
-        self.bar = _bar(
-            total=epochs * steps_per_epoch,
-            initial=done * steps_per_epoch,
-            unit="step",
-            desc=f"epoch {min(done + 1, epochs)}/{epochs}",
-        )
+    def __init__(self, bar: Any, epochs: int) -> None:
+        self.bar, self.epochs, self.validation = bar, epochs, ""
 
     def after_step(self, network: Network, history: History) -> None:
         self.bar.set_description(f"epoch {len(history.loss) + 1}/{self.epochs}", refresh=False)
@@ -41,30 +35,24 @@ def progress_bar(
     shown: bool, epochs: int, steps_per_epoch: int, done: int = 0
 ) -> Iterator[Callback]:
     """Yield a callback that draws the bar, if it is to be shown, and close the bar afterwards."""
-    if not _wanted(shown):
-        yield Callback()
-        return
-    progress = ProgressBar(epochs, steps_per_epoch, done)
-    with progress.bar:
-        yield progress
+    total, initial = epochs * steps_per_epoch, done * steps_per_epoch
+    caption = f"epoch {min(done + 1, epochs)}/{epochs}"
+    with _bar(shown, total=total, initial=initial, unit="step", desc=caption) as bar:
+        yield Callback() if bar is None else ProgressBar(bar, epochs)
 
 
 @contextmanager
 def counter(shown: bool, total: int, unit: str) -> Iterator[Callable[[int], object]]:
     """Yield a function that moves a bar on, for work that is not a `fit`."""
-    if not _wanted(shown):
-        yield lambda _: None
-        return
-    with _bar(total=total, unit=unit) as bar:
-        yield bar.update
+    with _bar(shown, total=total, unit=unit) as bar:
+        yield (lambda _: None) if bar is None else bar.update
 
 
-def _wanted(shown: bool) -> bool:
+def _bar(shown: bool, **settings: Any) -> Any:
+    """Open tqdm's bar, or None if there is to be none."""
     # tqdm heeds this variable in a terminal, but not in a notebook.
-    return shown and not os.environ.get("TQDM_DISABLE")
-
-
-def _bar(**settings: Any) -> Any:
+    if not shown or os.environ.get("TQDM_DISABLE"):
+        return nullcontext()
     from tqdm.auto import tqdm  # here, since in a notebook it loads the widgets
 
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
