@@ -107,7 +107,8 @@ def thumbnails(images: Array, side: int = 8) -> Array:
         weights: Array = np.exp(-(offsets**2), dtype=np.float32) / length
         return weights
 
-    return (blur(images.shape[2]) @ images @ blur(images.shape[3]).T).reshape(len(images), -1)
+    coarse: Array = blur(images.shape[2]) @ images @ blur(images.shape[3]).T
+    return coarse.reshape(len(images), -1)
 
 
 def choose_groups(groups: Array, labels: Array, share: float, seed: int = 0) -> Array:

@@ -12,7 +12,9 @@ from cnnlib.data.images import DEEP_WHITE, Source, read_image, read_picture, to_
 from cnnlib.shapes import Pair, Shape, as_pair
 
 if TYPE_CHECKING:
-    from PIL.Image import Image as Picture
+    from PIL import Image
+
+type Picture = Image.Image  # The reference's build looks this name up.
 
 
 class Preprocessing(ABC):

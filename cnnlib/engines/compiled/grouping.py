@@ -76,12 +76,10 @@ def joins(layers: list[Any], layer: Any) -> bool:
         return False
     if layer.kind != "MaxPool2D":
         return True
-    if (
-        "Residual" in kinds
-    ):  # A shortcut carries a number for each preactivation, not for each window.
+    if "Residual" in kinds:  # A shortcut carries a number for each pixel, not for each window.
         return False
     if "BatchNorm" in kinds:  # A norm counts each preactivation once.
-        return layer.window.tiles(*layer.input_shape[1:])
+        return bool(layer.window.tiles(*layer.input_shape[1:]))
     # No patch should be computed twice.
     return "Conv2D" not in kinds or bool(layer.window.is_disjoint)
 
