@@ -80,19 +80,16 @@ def inference(rivals: Sequence[str]) -> Rows:
 def _frozen(
     network: cl.Network, images: Array, rivals: Sequence[str]
 ) -> dict[str, Callable[[], Any]]:
-    """Make the forms of PyTorch that treat the weights as constants, and fold and repack them."""
+    """Make the form of PyTorch that treats the weights as constants, and folds and repacks them."""
     import torch
 
+    if "PyTorch, compiled" not in rivals:
+        return {}
     model = in_pytorch(network).eval().to(memory_format=torch.channels_last)
     tensor = torch.tensor(images).to(memory_format=torch.channels_last)
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        forms = {
-            "PyTorch, frozen": torch.jit.optimize_for_inference(torch.jit.trace(model, tensor))
-        }
-    if "PyTorch, compiled" in rivals:
-        torch.compiler.reset()
-        forms["PyTorch, compiled"] = torch.compile(model, dynamic=False, options={"freezing": True})
-    return {name: functools.partial(form, tensor) for name, form in forms.items()}
+    torch.compiler.reset()
+    compiled = torch.compile(model, dynamic=False, options={"freezing": True})
+    return {"PyTorch, compiled": functools.partial(compiled, tensor)}
 
 
 def resnet(rivals: Sequence[str]) -> Rows:

@@ -97,7 +97,7 @@ def race(
     samples: dict[str, list[float]] = {name: [] for name in works}
     for _ in range(rounds):
         for name, work in works.items():
-            time.sleep(0.05)  # for the last one's threads to stop spinning
+            time.sleep(0.2)  # for the last one's threads to stop spinning
             start = time.perf_counter()
             work()
             first = time.perf_counter() - start

@@ -18,6 +18,7 @@ from cnnlib.data.groups import (
     find_bursts,
     find_groups,
     members_of,
+    product,
     squared_distances,
     typical_distance,
     unit_rows,
@@ -60,9 +61,10 @@ class Novelty:
     def similarity(self, features: Array) -> Array:
         """Return how like the remembered features each example is."""
         if self.whitening is None:
-            scores = unit_rows(features) @ self.remembered.T
+            scores = product(unit_rows(features), self.remembered.T)
         else:
-            squares = squared_distances(features @ self.whitening - self.remembered[0], self._rows)
+            rows = product(features, self.whitening) - self.remembered[0]
+            squares = squared_distances(rows, self._rows)
             scores = -np.sqrt(squares) if self.votes is None else np.exp(-squares) @ self.votes
         highest: Array = scores.max(axis=1)
         return highest

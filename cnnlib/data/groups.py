@@ -22,10 +22,16 @@ def unit_rows(features: Array) -> Array:
     return scaled
 
 
+def product(left: Array, right: Array) -> Array:
+    """Multiply matrices. One row is kept from BLAS, whose threads would spin on after it."""
+    result: Array = np.einsum("ij,jk->ik", left, right) if len(left) == 1 else left @ right
+    return result
+
+
 def squared_distances(rows: Array, others: Array) -> Array:
     """Compare each row with each of the others: |a - b|² = a·a + b·b - 2 a·b."""
-    squares = np.vecdot(rows, rows)[:, None] + np.vecdot(others, others) - 2 * rows @ others.T
-    distances: Array = np.maximum(squares, 0)
+    squares = np.vecdot(rows, rows)[:, None] + np.vecdot(others, others)
+    distances: Array = np.maximum(squares - product(2 * rows, others.T), 0)
     return distances
 
 
