@@ -155,14 +155,14 @@ def dot(ax: Axes, row: int, start: float, value: float, text: str, rival: bool) 
     ax.annotate(text, (value, row), (8 * side, 0), textcoords="offset points", **look)
 
 
-def ladder(groups: Mapping[str, Mapping[str, float]]) -> Sequence[Axes]:
-    """Plot groups of seconds on one axis. PyTorch's rows stand out."""
+def ladder(groups: Mapping[str, Mapping[str, float]], rival: str = "PyTorch") -> Sequence[Axes]:
+    """Plot groups of seconds on one axis. Names that begin with `rival` stand out."""
     panels = dot_panels(groups)
     times = [seconds for group in groups.values() for seconds in group.values()]
     start = min(times) / 3
     for ax, group in zip(panels, groups.values()):
         for row, (name, seconds) in enumerate(group.items()):
-            dot(ax, row, start, seconds, timing.duration(seconds), name.startswith("PyTorch"))
+            dot(ax, row, start, seconds, timing.duration(seconds), name.startswith(rival))
     panels[-1].set(xlim=(start, 8 * max(times)), xlabel="time for a batch (log scale)")
     panels[-1].xaxis.set_major_formatter(lambda value, _: timing.duration(value))
     return panels
