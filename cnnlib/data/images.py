@@ -15,7 +15,10 @@ from cnnlib.shapes import ShapeError
 from cnnlib.text import Say, explain
 
 if TYPE_CHECKING:
-    from PIL.Image import Image as Picture
+    import PIL.Image
+
+type Picture = PIL.Image.Image
+"""An alias is looked up only when asked for, so Pillow need not be imported yet."""
 
 type Source = str | os.PathLike[str] | IO[bytes]
 

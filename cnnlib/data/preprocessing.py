@@ -2,19 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from cnnlib.arrays import Array, DataError, whole_number
 from cnnlib.data.dataset import as_inputs
-from cnnlib.data.images import DEEP_WHITE, Source, read_image, read_picture, to_picture
+from cnnlib.data.images import DEEP_WHITE, Picture, Source, read_image, read_picture, to_picture
 from cnnlib.shapes import Pair, Shape, as_pair
-
-if TYPE_CHECKING:
-    from PIL import Image
-
-type Picture = Image.Image  # The reference's build looks this name up.
 
 
 class Preprocessing(ABC):

@@ -4,6 +4,7 @@ import functools
 import inspect
 import math
 from abc import ABC, abstractmethod
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -210,7 +211,7 @@ def arrays_of(layer: Layer) -> dict[str, Array]:
 
 @functools.cache
 def _arguments_of(layer_class: type) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(layer_class).parameters
+    return inspect.signature(layer_class, annotation_format=Format.STRING).parameters
 
 
 def _plain(value: Any) -> Any:

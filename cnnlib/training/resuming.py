@@ -5,6 +5,7 @@ import math
 import os
 import re
 import zlib
+from annotationlib import Format
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -166,7 +167,7 @@ def numbers_of(optimizer: Optimizer) -> dict[str, float]:
 
 def settings_of(loss: Loss) -> dict[str, str]:
     """Describe a loss's arguments or, if it keeps them under other names, its attributes."""
-    names = inspect.signature(type(loss)).parameters
+    names = inspect.signature(type(loss), annotation_format=Format.STRING).parameters
     kept = (
         {name: vars(loss)[name] for name in names}
         if names.keys() <= vars(loss).keys()

@@ -29,7 +29,7 @@ class Scale(cl.Layer):
 
 
 class Block(cl.Residual):
-    def __init__(self, width):
+    def __init__(self, width: ImportedOnlyForTypeCheckers):  # noqa: F821
         super().__init__([cl.Dense(width), Scale(0.5)])
         self.width = width
 
