@@ -36,6 +36,7 @@ def serve(folder: Path) -> Iterator[str]:
         names = "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"
         token, log = secrets.token_hex(), Path(home, "log")
         environment = os.environ | dict.fromkeys(names, home) | {"JUPYTER_TOKEN": token}
+        environment["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or the kernel's debugger warns
         command = [sys.executable, "-m", "jupyterlab", *OPTIONS, str(folder)]
         with log.open("wb") as file:
             server = subprocess.Popen(command, env=environment, stdout=file, stderr=file)
