@@ -38,7 +38,7 @@ def pytest_addoption(parser):
 
 
 def pytest_ignore_collect(collection_path, config):
-    if config.option.library and collection_path in [ROOT / name for name in BOOKS_OWN]:
+    if config.option.library and any(collection_path.is_relative_to(ROOT / n) for n in BOOKS_OWN):
         return True
     return None
 

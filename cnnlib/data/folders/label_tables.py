@@ -1,13 +1,12 @@
 """Tables that lie beside pictures, and give each one's class or split."""
 
 from collections import defaultdict
-from os.path import commonprefix
 from pathlib import Path
 from statistics import mode
 
 from cnnlib.arrays import DataError
 from cnnlib.data.folders.files import TABLES, may_be_picture
-from cnnlib.data.folders.names import class_key, split_of, words
+from cnnlib.data.folders.names import class_key, common_start, split_of, words
 from cnnlib.data.tables.cells import GAPS
 from cnnlib.data.tables.records import read_records
 from cnnlib.text import listed, quiet, simplified, tidy
@@ -111,8 +110,8 @@ class LabelTables:
             folders = picture.parent.parts[::-1]
             written = tuple(cell.replace("\\", "/").split("/")[-2::-1])
             lies_in = self._split_of(picture.parent) or "train"
-            near = commonprefix([picture.parts, table.parts])
-            return len(commonprefix([folders, written])), lies_in == (split or "train"), len(near)
+            near = common_start(picture.parts, table.parts)
+            return len(common_start(folders, written)), lies_in == (split or "train"), len(near)
 
         *_, second, best = sorted(pictures, key=fit)
         if fit(second) == fit(best):

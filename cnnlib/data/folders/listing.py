@@ -13,7 +13,7 @@ from cnnlib.data.folders.files import is_shown, list_files, may_be_picture
 from cnnlib.data.folders.folder import Folder
 from cnnlib.data.folders.idx_folders import find_idx, read_idx_folder
 from cnnlib.data.folders.label_tables import LabelTables
-from cnnlib.data.folders.names import class_in, class_key, class_name
+from cnnlib.data.folders.names import class_in, class_key, class_name, common_start
 from cnnlib.data.folders.splits import Entry, mark_splits
 from cnnlib.text import Say, listed, remark, simplified
 
@@ -126,7 +126,7 @@ def _gather(root: Path, entries: list[Entry], way: Naming, say: Say) -> Folder:
     labels = np.repeat(np.arange(len(keys)), [len(groups[key]) for key in keys])
     if way.depth is not None:
         end = len(root.parts) + way.depth
-        root = Path(*os.path.commonprefix(list({path.parts[:end] for path in paths})))
+        root = Path(*common_start(*{path.parts[:end] for path in paths}))
     return Folder(root, paths, labels, [names[key] for key in keys])
 
 

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
+from itertools import takewhile
 
 from cnnlib.text import simplified
 
@@ -59,3 +61,8 @@ def class_key(name: str) -> str:
     """Return what two spellings of one class have in common. A and a are different letters."""
     name = class_name(name)
     return name if len(name) == 1 else simplified(name)
+
+
+def common_start(*paths: Sequence[str]) -> list[str]:
+    """Return the names with which all of these lists of folders begin."""
+    return [names[0] for names in takewhile(lambda names: len(set(names)) == 1, zip(*paths))]
