@@ -223,7 +223,8 @@ def _on_floats(method: Callable[..., Array]) -> Callable[..., Array]:
     """Let a built-in layer's pass be given integers."""
 
     @functools.wraps(method)
-    def converting(layer: Layer, array: Any) -> Array:
+    def converting(layer: Layer, *given: Any, **named: Any) -> Array:
+        [array] = *given, *named.values()
         dtype = layer.context.dtype if hasattr(layer, "context") else None
         return method(layer, as_floats(array, dtype))
 

@@ -41,3 +41,9 @@ def test_your_own_layers_may_pass_each_other_integers():
             return np.array([5.0, 7.0])[inputs]
 
     assert cl.Network([Rounded(), LookUp()], 2).predict([[1, 0]]).tolist() == [[7, 5]]
+
+
+def test_a_pass_takes_its_array_by_name_too():
+    layer = cl.ReLU()
+    assert layer.forward(inputs=np.array([[-1, 2]])).tolist() == [[0, 2]]
+    assert layer.backward(output_gradient=np.array([[3, 4]])).tolist() == [[0, 4]]
