@@ -6,12 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from scipy.signal import correlate
 
 import cnnlib as cl
 from cnnlib.engines.compiled import CompiledEngine, fused
 from cnnlib.engines.compiled.machine import schedule
+from cnnlib.engines.compiled.machine.bfloat16 import HAS_BFLOAT16
 from cnnlib.engines.compiled.machine.threads import default_threads
-from cnnlib.engines.compiled.stages import winograd
+from cnnlib.engines.compiled.stages import epilogue, tiling, winograd
 from cnnlib.engines.compiled.stages.winograd import WideWinograd, Winograd
 from tests.engines.test_compiled_safety import NETWORKS, assert_same_as_numpy, random_network
 
@@ -56,7 +58,9 @@ def test_any_number_of_threads(name, threads):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_random_networks(seed):
+def test_random_networks(seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr(epilogue, "CHUNK_BYTES", 0)
     assert_same_as_numpy(*random_network(seed), threads=1 + seed % 4)
 
 
@@ -77,7 +81,8 @@ def test_known_layers_become_one_step_of_few_stages():
 
 
 @pytest.mark.parametrize(
-    ("name", "batch", "narrow", "wide"), [("winograd", 4, 3, 0), ("residual", 3, 0, 1)]
+    ("name", "batch", "narrow", "wide"),
+    [("winograd", 4, 3, 0), ("residual", 3, 0, 1), ("wide and strided", 5, 2, 0)],
 )
 def test_winograd_takes_the_convolutions_that_suit_it(name, batch, narrow, wide):
     layers, shape = NETWORKS[name]
@@ -91,10 +96,75 @@ def test_winograd_takes_the_convolutions_that_suit_it(name, batch, narrow, wide)
 def test_winograd_on_tiles_that_overhang(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     monkeypatch.setattr(fused, "choose", lambda *_: (Winograd, WideWinograd)[seed % 2])
-    monkeypatch.setattr(winograd, "best_side", lambda _: 3 if seed % 3 == 1 else 4)
+    monkeypatch.setattr(winograd, "best_side", lambda *_: 3 if seed % 3 == 1 else 4)
     channels, filters, *image = rng.integers([1, 1, 4, 4], [140, 140, 14, 14]).tolist()
     layers = [cl.Conv2D(filters, 3, padding=(seed % 3, seed // 4)), cl.ReLU(), cl.MaxPool2D(2)]
     assert_same_as_numpy(layers[: 1 + seed % 3], (2, channels, *image), threads=1 + seed % 3)
+
+
+@pytest.mark.parametrize(
+    ("size", "stride", "side"),
+    [(2, 1, 3), (3, 1, 6), (4, 1, 4), (5, 1, 6), (6, 1, 4), (3, 2, 4), (4, 2, 3), (7, 3, 4)],
+)
+def test_winograd_with_other_filters_and_strides(size, stride, side, monkeypatch):
+    rng = np.random.default_rng([size, stride])
+    monkeypatch.setattr(winograd, "best_side", lambda *_: side)
+    for stage in (Winograd, WideWinograd):
+        monkeypatch.setattr(
+            fused,
+            "choose",
+            lambda group, _, stage=stage: stage if len(group.layers) > 1 else group.stage,
+        )
+        channels, filters, *image = rng.integers([2, 1, 8, 8], [80, 80, 20, 20]).tolist()
+        convolution = cl.Conv2D(filters, size, stride, tuple(rng.integers(size, size=2).tolist()))
+        assert_same_as_numpy([convolution, cl.Tanh()], (3, channels, *image), threads=2)
+
+
+@pytest.mark.parametrize("stride", [1, 2, 3])
+@pytest.mark.parametrize("side", tiling.SIDES)
+def test_every_transform_correlates_as_scipy_does_and_rounds_little(side, stride):
+    rng = np.random.default_rng(side)
+    for size in range(stride + 1, stride * (max(tiling.POINTS) + 2 - side) + 1):
+        span = (side - 1) * stride + size
+        tile, weight = rng.normal(size=(32, span, span)), rng.normal(size=(32, size, size))
+        wanted = correlate(tile, weight, "valid", "direct")[0, ::stride, ::stride]
+        for dtype, error in ((np.float64, 1e-12), (np.float32, 1e-4)):
+            given = tile, weight, *tiling.strided_transforms(side, size, stride)
+            x, w, by_x, by_w, back = (array.astype(dtype) for array in given)
+            got = back @ (by_x @ x @ by_x.T * (by_w @ w @ by_w.T)).sum(axis=0) @ back.T
+            assert np.abs(got - wanted).max() < error * np.sqrt(weight.size), (size, dtype)
+
+
+@pytest.mark.parametrize(
+    ("layer", "side"),
+    [
+        *((cl.Conv2D(32, size), 4) for size in (3, 7)),
+        (cl.Conv2D(32, 5, 2, 2), 4),
+        *((cl.Conv2D(32, *each), None) for each in [(1,), (9,), (2, 2), ((3, 5),), (5, (1, 2))]),
+        *((cl.Conv2D(32, 3, **each), None) for each in [{"groups": 2}, {"dilation": 2}]),
+    ],
+    ids=repr,
+)
+def test_which_convolutions_are_cut_into_tiles(layer, side):
+    assert tiling.best_side(cl.Network([layer], (32, 38, 38)).layers, batch=16) == side
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_bfloat16_rounds_the_factors_of_large_products_where_the_processor_has_it(dtype, torch):
+    def seen(array):
+        rounds = HAS_BFLOAT16 and dtype == np.float32
+        return torch.tensor(array).to(torch.bfloat16 if rounds else torch.float64).double().numpy()
+
+    rng = np.random.default_rng(0)
+    net = cl.Network([cl.Dense(530)], 601, CompiledEngine(2, bfloat16=True), dtype=dtype)
+    x, arriving = (rng.normal(size=(270, count)).astype(dtype) for count in (601, 530))
+    x[:, -1] = 0  # The odd one out has no partner, and is not rounded.
+    weight, gradient = seen(net.state_dict()["0.weight"]), seen(arriving)
+    ours = net.forward(x), net.backward(arriving), net.gradients()["0.weight"]
+    for got, wanted in zip(ours, (seen(x) @ weight.T, gradient @ weight, gradient.T @ seen(x))):
+        np.testing.assert_allclose(got, wanted, rtol=0, atol=1e-5 * np.abs(wanted).max())
+    x[:] = np.arange(601) == 600
+    np.testing.assert_allclose(net.forward(x)[0], net.state_dict()["0.weight"][:, -1], atol=1e-7)
 
 
 def test_winograd_sees_a_weight_changed_in_place():
@@ -120,15 +190,19 @@ def test_a_shortcut_learns_beside_a_path_that_has_no_parameters():
     assert_all_close(*(train(net, cl.SGD(0.1)) for net in twins([block, cl.GlobalAvgPool2D()])))
 
 
-def test_a_residual_network_is_one_step_and_each_sum_joins_a_convolution():
+def test_a_residual_network_is_one_step_and_a_sum_joins_a_convolution_that_reads_other_maps():
     layers, shape = NETWORKS["residual"]
     (step,) = cl.Network(layers, shape[1:], "numba").body.training_plan
-    assert [len(group.layers) for group in step.groups] == [3, 2, 1, 4, 4, 1]
+    assert [len(group.layers) for group in step.groups] == [3, 2, 1, 4, 2, 2, 1]
 
 
 CONVOLVE = cl.Conv2D(3, 3, padding=1)
 BLOCKS = {
     "bent before the sum": [cl.Residual([CONVOLVE, cl.ReLU()]), cl.ReLU(), cl.MaxPool2D(2)],
+    "one convolution": [cl.Residual([CONVOLVE])],
+    "one convolution and its norm": [cl.Residual([CONVOLVE, cl.BatchNorm()]), cl.ReLU()],
+    "one pointwise": [cl.Residual([cl.Conv2D(3, 1)])],
+    "one depthwise": [CONVOLVE, cl.Residual([cl.Conv2D(3, 3, padding=1, groups=3)])],
     "normalised first": [CONVOLVE, cl.Residual([cl.BatchNorm(), cl.ReLU(), CONVOLVE])],
     "nested": [cl.Residual([CONVOLVE, cl.Residual([cl.Sequential([CONVOLVE])])]), cl.BatchNorm()],
     "wider shortcut": [cl.Residual([cl.Conv2D(4, (1, 3), 1, (0, 1))], [cl.Conv2D(4, 5, 1, 2)])],
@@ -145,7 +219,8 @@ BLOCKS = {
 
 
 @pytest.mark.parametrize("name", BLOCKS)
-def test_residual_blocks_of_every_build(name):
+def test_residual_blocks_of_every_build(name, monkeypatch):
+    monkeypatch.setattr(epilogue, "CHUNK_BYTES", 0)  # so that an image is done in several pieces
     assert_same_as_numpy(BLOCKS[name], (4, *SHAPE), threads=2)
 
 

@@ -34,6 +34,10 @@ NETWORKS = {
         + [cl.MaxPool2D((2, 1)), cl.Conv2D(32, 3, padding=(2, 1)), cl.MaxPool2D((4, 2))],
         (4, 33, 20, 19),
     ),
+    "wide and strided": (
+        [cl.Conv2D(19, 7, padding=3), cl.Tanh(), cl.Conv2D(53, 5, 2, (2, 1))],
+        (5, 13, 31, 33),
+    ),
     "tokens": (
         [cl.Residual([cl.GroupNorm(2), cl.SiLU(), cl.Conv2D(6, 3, padding=1)]), cl.LayerNorm()]
         + [cl.Patches((2, 3)), cl.Dense(38), cl.PositionEmbedding()]
@@ -151,6 +155,8 @@ def run_guarded(networks, dtype):
             assert_same_as_numpy(*network, threads=3, dtype=dtype)
         with mock.patch.multiple(matrices, PACKED_WORK=0, FEWEST_USES=2, BLOCK=(5, 16, 24)):
             assert_same_as_numpy(*NETWORKS["sparse"], threads=3, dtype=dtype)
+            rough = cl.Network([cl.Dense(27)], 43, CompiledEngine(3, bfloat16=True), dtype=dtype)
+            assert np.isfinite(rough.backward(rough.forward(np.ones((13, 43))))).all()
         assert all(len(set(spare)) == 1 for spare in spares), "A kernel wrote past its array."
     print(vectors.VECTOR_BYTES)
 

@@ -26,14 +26,16 @@ class CompiledEngine(Im2colEngine):
     """Runs the layers that it knows as compiled code, and all else as the `numpy` engine does.
 
     It uses every core, unless `threads`, NUMBA_NUM_THREADS or OMP_NUM_THREADS says otherwise.
+    With `bfloat16`, large dense layers round their factors to it, where the processor has it.
     """
 
     name = "numba"
     is_fast = True
 
-    def __init__(self, threads: int | None = None) -> None:
+    def __init__(self, threads: int | None = None, *, bfloat16: bool = False) -> None:
         super().__init__()
         self.threads = default_threads() if threads is None else whole_number("threads", threads)
+        self.bfloat16 = bfloat16
 
     def plan(self, layers: Sequence[Step], training: bool) -> Sequence[Step]:
         steps: list[Step] = []
@@ -51,7 +53,7 @@ class CompiledEngine(Im2colEngine):
             for layer in (layer for each in groups for layer in each.layers):
                 for parameter in layer.parameters.values():
                     settle(vars(parameter), "value", layer.context.dtype)
-            steps.append(Fused(groups, training, self.threads))
+            steps.append(Fused(groups, training, self.threads, self.bfloat16))
         return steps
 
     def prediction_budget(self, parameters: int) -> int:

@@ -8,13 +8,15 @@ import numpy as np
 
 from cnnlib.arrays import Array
 from cnnlib.engines.compiled.grouping import ON_TOKENS, Group, has_two_axes
+from cnnlib.engines.compiled.machine.bfloat16 import HAS_BFLOAT16
 from cnnlib.engines.compiled.machine.schedule import Schedule
 from cnnlib.engines.compiled.machine.threads import ThreadPool, thread_pool
 from cnnlib.engines.compiled.stages.base import Maps, Setup, Stage, Tokens
 from cnnlib.engines.compiled.stages.convolution import Convolution
 from cnnlib.engines.compiled.stages.depthwise import Depthwise, is_depthwise
 from cnnlib.engines.compiled.stages.plain import Reshape
-from cnnlib.engines.compiled.stages.winograd import WideWinograd, Winograd, is_wide, suits
+from cnnlib.engines.compiled.stages.tiling import best_side
+from cnnlib.engines.compiled.stages.winograd import WideWinograd, Winograd, is_wide
 from cnnlib.shapes import Shape, ShapeError
 
 KEPT = 3
@@ -24,7 +26,7 @@ KEPT = 3
 def choose(group: Group, batch: int) -> type[Stage]:
     if group.stage is Convolution and is_depthwise(group.layers[0]):
         return Depthwise
-    if group.stage is Convolution and suits(group.layers, batch):
+    if group.stage is Convolution and best_side(group.layers, batch):
         return WideWinograd if is_wide(group.layers[0], batch) else Winograd
     return group.stage
 
@@ -110,8 +112,9 @@ class Fused:
 
     kind = "Fused"
 
-    def __init__(self, groups: list[Group], training: bool, threads: int) -> None:
+    def __init__(self, groups: list[Group], training: bool, threads: int, bfloat16: bool) -> None:
         self.groups, self.training, self.threads = groups, training, threads
+        self.bfloat16 = bfloat16
         self.programs: dict[int, Program] = {}
         """By size of batch, with the one that last went forward at the end."""
 
@@ -125,7 +128,9 @@ class Fused:
             if program is None or not program.is_current():
                 for old in list(self.programs)[: 1 - KEPT]:
                     del self.programs[old]
-                setup = Setup(batch, self.groups[0].layers[0].context.dtype, self.training)
+                dtype = self.groups[0].layers[0].context.dtype
+                rounds = self.bfloat16 and HAS_BFLOAT16 and dtype == np.float32
+                setup = Setup(batch, dtype, self.training, rounds)
                 program = Program(self.groups, setup, threads)
             self.programs[batch] = program
             fill(program.inputs, inputs)

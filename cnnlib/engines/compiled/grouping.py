@@ -137,7 +137,9 @@ def group(layers: list[Any], training: bool) -> list[Group]:
                 source = follow([layer.proj], layer)
                 continue
             # The first layer of a path shares its inputs, so they must be stored as they are.
-            if (place or carried) and joins(groups[-1].layers, layer):
+            # A stage cannot add what it also reads: one gradient would overwrite the other.
+            fits = groups[-1].source is not carried[0] if carried else place > 0
+            if fits and joins(groups[-1].layers, layer):
                 groups[-1].layers.append(layer)
             else:
                 groups.append(Group(STAGES[layer.kind], [layer], source))

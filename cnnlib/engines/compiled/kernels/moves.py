@@ -1,6 +1,7 @@
 """Clearing arrays, and copying them from one memory order to another."""
 
 from cnnlib.arrays import Array
+from cnnlib.engines.compiled.machine.bfloat16 import pairs_of
 from cnnlib.engines.compiled.machine.schedule import Schedule
 from cnnlib.engines.compiled.machine.vectors import Pointer, lanes_of, load, store, zeros
 from cnnlib.shapes import Shape
@@ -46,6 +47,16 @@ def copy(schedule: Schedule, target: Array, source: Array, add: bool = False) ->
     to, by = (tuple(a.strides[axis] // a.itemsize for axis in axes) for a in (target, source))
     shape = tuple(target.shape[axis] for axis in axes)
     schedule.call(strided_copy, target, to, source, by, shape, add)
+
+
+def pair_up(
+    target: Pointer, to: int, first: Pointer, second: Pointer, by: int, rows: int, columns: int
+) -> None:
+    """Fill a matrix with pairs of bfloat16s from two others. Rows are `to` and `by` apart."""
+    for row in range(rows):
+        for at in range(0, columns, lanes_of(target)):
+            one, other = load((first, second), row * by + at, columns - at)
+            store(target, row * to + at, columns - at, pairs_of(one, other))
 
 
 def add_up(schedule: Schedule, target: Array, shares: Array) -> None:

@@ -134,13 +134,14 @@ def multiply(
     out: Matrix,
     start: Array | None = None,
     stack: tuple[int, ...] = (1, 0, 0, 0),
+    paired: bool = False,
 ) -> None:
     """Set out = start + left @ right, where `start` is one row. With no start, add to `out`.
 
     `stack` is how many such products to make, and how far left, right and out move on each time.
     """
     rows, depth, vectors = len(left.rows), len(left.columns), len(out.columns)
-    tile = best_tile(right.dtype, rows, vectors)
+    tile = best_tile(right.dtype, rows, vectors)._replace(paired=paired)
     panels = math.ceil(depth * tile.vectors * VECTOR_BYTES / PANEL_BYTES)
     stride = right.strides[0] // right.itemsize
     beginning = (out.data, True) if start is None else (start, False)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from cnnlib.engines.compiled.machine.tiles import ask_for
 from cnnlib.engines.compiled.machine.vectors import (
     Pointer,
     beats,
@@ -22,6 +23,9 @@ from cnnlib.engines.compiled.machine.vectors import (
 MEAN, SCALE, BIAS, SHIFT, STRETCH = range(5)
 """The rows of `norm`. Forward, y = (z − mean) × scale + bias. Backward, z's gradient is
 scale × y's gradient − shift − stretch × (z − mean)."""
+
+AHEAD = 32
+"""How many pixels ahead to ask for memory. A batch's arrays seldom fit in cache."""
 
 
 def activate_and_pool(
@@ -50,6 +54,7 @@ def activate_and_pool(
             best, argmax, peak, number = zero - np.inf, zero, zero, zero
             for cell in range(window * size, (window + 1) * size):
                 if cells[cell] >= 0:
+                    ask_for((preactivations,), cells[cell] + channel + AHEAD * channels)
                     preactivation = value = load(preactivations, cells[cell] + channel, width)
                     if norm is not None:
                         value = (preactivation - mean) * scale + bias
@@ -89,6 +94,7 @@ def apply_slope(
         plain = weighted = zeros(outputs)
         for window in range(windows):
             at, packed = places[window] + channel, window * channels + channel
+            ask_for((outputs, output_gradient), at + AHEAD * channels)
             gradient = load(output_gradient, at, width)
             gradient *= slope(load(outputs, at, width), *constants)
             store(gradients, packed, width, gradient)
@@ -132,6 +138,7 @@ def unpool(
                     if argmaxes is not None:
                         gradient = where(argmax == number, upstream, 0)
                     if norm is not None:
+                        ask_for((preactivations,), at + AHEAD * channels)
                         centred = load(preactivations, at, width) - mean
                         gradient = scale * gradient - shift - stretch * centred
                     if add:

@@ -12,18 +12,10 @@ def transform_tiles(
     target: tuple[Any, ...],
     start: Any,
     tiles: int,
-    channels: int,
+    widths: tuple[int, int],
 ) -> None:
     """Set each tile of `target` to start + transform @ tile @ transform.T."""
     for tile in range(tiles):
-        for channel in range(0, channels, lanes_of(source[0])):
-            transform_tile(
-                transform,
-                source,
-                target,
-                tile,
-                min(tile + 2, tiles - 1),
-                channel,
-                channels - channel,
-                start,
-            )
+        later = min(tile + 2, tiles - 1)
+        for channel in range(0, min(widths), lanes_of(source[0])):
+            transform_tile(transform, source, target, tile, later, channel, widths, start)

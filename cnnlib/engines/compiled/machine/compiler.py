@@ -31,6 +31,8 @@ class Tile(NamedTuple):
     dtype: np.dtype[Any]
     rows: int
     vectors: int
+    paired: bool = False
+    """Whether each of its factors is a pair of bfloat16s."""
 
 
 class Transform(NamedTuple):
@@ -93,7 +95,7 @@ def _decode(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> tupl
         number = types.int64 if kind is int else types.float64
         return number, builder.bitcast(next(words), context.get_value_type(number))
     if isinstance(kind, Tile):
-        tile = TileType(numba.from_dtype(kind.dtype), kind.rows, kind.vectors)
+        tile = TileType(numba.from_dtype(kind.dtype), kind.rows, kind.vectors, kind.paired)
         return tile, tile.llvm(None)
     if isinstance(kind, Transform):
         return TransformType(kind.rows), context.get_dummy_value()
@@ -109,13 +111,14 @@ def _decode(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> tupl
     return constant, context.get_dummy_value()
 
 
-_wanted: dict[str, tuple[Kernel, tuple[Hashable, ...]]] = {}
+RECIPES: dict[str, tuple[Kernel, tuple[Hashable, ...]]] = {}
+"""Each kernel that has been asked for, with the kinds of its arguments."""
 
 
 @intrinsic(prefer_literal=True)
 def _enter(typing: Any, name: Any, row: Any) -> Any:
     """Call the kernel that is wanted under this name, with the arguments in a row of words."""
-    kernel, kinds = _wanted[name.literal_value]
+    kernel, kinds = RECIPES[name.literal_value]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         _announce()
@@ -151,7 +154,7 @@ def compiled(kernel: Kernel, kinds: tuple[Hashable, ...]) -> Any:
     """Return the kernel as a C function of one row of words. Its `address` can be called."""
     recipe = [_source(part) if hasattr(part, "__code__") else part for part in (kernel, *kinds)]
     name = f"{kernel.__name__}_{hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]}"
-    _wanted[name] = kernel, kinds
+    RECIPES[name] = kernel, kinds
 
     def door(row: Any) -> None:
         _enter(name, row)

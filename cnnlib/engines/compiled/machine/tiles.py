@@ -11,10 +11,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
+from cnnlib.engines.compiled.machine.bfloat16 import add_pair_products
 from cnnlib.engines.compiled.machine.vectors import (
     INT64,
     VectorType,
-    call_llvm,
+    multiply_add,
     prefetch,
     read,
     repeat,
@@ -24,10 +25,11 @@ from cnnlib.engines.compiled.machine.vectors import (
 
 
 class TileType(types.Type):
-    def __init__(self, number: Any, rows: int, vectors: int) -> None:
+    def __init__(self, number: Any, rows: int, vectors: int, paired: bool) -> None:
         self.vector, self.rows, self.vectors = VectorType(number), rows, vectors
         self.llvm = ir.ArrayType(self.vector.llvm, rows * vectors)
-        super().__init__(f"Tile({number}, {rows}, {vectors})")
+        self.accumulate = add_pair_products if paired else multiply_add
+        super().__init__(f"Tile({number}, {rows}, {vectors}, {paired})")
 
 
 register_model(TileType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
@@ -83,7 +85,7 @@ def side_by_side(typing: Any, tile: Any, array: Any, first: Any) -> Any:
     return types.UniTuple(array, tile.vectors)(tile, array, types.int64), emit
 
 
-def _never_unroll(builder: Any, branch: Any) -> None:
+def never_unroll(builder: Any, branch: Any) -> None:
     """Mark a loop. Left alone, LLVM would unroll it and run out of registers."""
     module = builder.module
     note = ir.MDValue(module, [], name=str(len(module.metadata)))
@@ -124,15 +126,13 @@ def sum_products(
             number = repeat(builder, builder.load(builder.gep(pointer, [left_at])), kind.lanes)
             for place, vector in enumerate(vectors, start=row * tile.vectors):
                 accumulator = builder.extract_value(accumulators, place)
-                accumulator = call_llvm(
-                    builder, "llvm.fmuladd.{}", kind.llvm, number, vector, accumulator
-                )
+                accumulator = tile.accumulate(builder, number, vector, accumulator)
                 accumulators = builder.insert_value(accumulators, accumulator, place)
         following = builder.add(k, INT64(1))
         k.add_incoming(following, loop)
         so_far.add_incoming(accumulators, loop)
         again = builder.icmp_signed("!=", following, stop)
-        _never_unroll(builder, builder.cbranch(again, loop, after))
+        never_unroll(builder, builder.cbranch(again, loop, after))
         builder.position_at_end(after)
         return accumulators
 

@@ -28,13 +28,14 @@ type Pointer = Any
 type Vector = Any
 """In a kernel, as many numbers as fill a register."""
 
+FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+
 
 def registers() -> tuple[int, int]:
     """Return the size in bytes of the vector registers that Numba compiles for, and their count."""
-    features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-    if "+avx512f" in features.split(","):
+    if "+avx512f" in FEATURES.split(","):
         return 64, 32
-    if "+avx" in features.split(","):
+    if "+avx" in FEATURES.split(","):
         return 32, 16
     return 16, 32 if binding.get_process_triple().startswith(("aarch64", "arm64")) else 16
 
@@ -60,6 +61,10 @@ def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     name = name.format(f"v{vector.count}{vector.element.intrinsic_name}")
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def multiply_add(builder: Any, left: Any, right: Any, total: Any) -> Any:
+    return call_llvm(builder, "llvm.fmuladd.{}", total.type, left, right, total)
 
 
 def repeat(builder: Any, number: Any, lanes: int) -> Any:

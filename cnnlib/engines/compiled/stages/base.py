@@ -101,6 +101,7 @@ class Setup:
     batch: int
     dtype: np.dtype[Any]
     training: bool
+    bfloat16: bool = False
     borrowed: list[tuple[dict[str, Any], str, Array]] = field(default_factory=list)
     gradients: list[tuple[Any, Array]] = field(default_factory=list)
     shared: dict[tuple[str, Shape], Array] = field(default_factory=dict)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cnnlib.arrays import Array
-from cnnlib.engines.compiled.kernels.moves import add_up, clear, copy
+from cnnlib.engines.compiled.kernels.moves import add_up, clear, copy, fill_with_zeros
 from cnnlib.engines.compiled.kernels.products import Lists, Matrix, multiply, multiply_sparse, spans
 from cnnlib.engines.compiled.kernels.sparse import list_by_filter, list_by_patch
 from cnnlib.engines.compiled.machine.memory import buffer, table
@@ -108,14 +108,18 @@ class Convolution(Stage):
         epilogue = self.epilogue
         epilogue.begin_backward(schedule, self.preactivations)
         turned = self.turn_weight(schedule) if to_inputs else None
-        if to_inputs and self.inputs.last_reader == id(self) and not self.overwrites():
-            clear(schedule, self.inputs.gradient)
         if epilogue.norm is None and epilogue.argmaxes is not None and self.sparse_is_quicker():
             self.backward_sparse(schedule, epilogue.argmaxes, turned)
         else:
             self.backward_dense(schedule, turned)
         if epilogue.norm is None:  # A norm takes away the mean, and the bias with it.
             add_up(schedule, self.bias_gradient[None], epilogue.sums[:, :1])
+
+    def clear_images(self, schedule: Schedule, piece: slice, per_image: int) -> None:
+        """Begin the inputs' gradient for the images that start in a piece, so it is in cache."""
+        images = self.inputs.gradient[-(-piece.start // per_image) : -(-piece.stop // per_image)]
+        if images.size and self.inputs.last_reader == id(self) and not self.overwrites():
+            schedule.call(fill_with_zeros, images, images.size)
 
     def overwrites(self) -> bool:
         """Say whether each input is in just one patch, and its gradient is begun here."""
@@ -139,6 +143,8 @@ class Convolution(Stage):
         """Begin a phase, and yield each part and piece, with its preactivations' gradient."""
         epilogue, scratch = self.epilogue, self.scratch(schedule)
         for part, piece in self.pieces(schedule, whole_images):
+            if whole_images:
+                self.clear_images(schedule, piece, epilogue.per_image)
             if epilogue.is_direct:
                 epilogue.through_norm(schedule, piece, self.preactivations, scratch[part])
                 yield part, piece, scratch[part]
@@ -208,6 +214,7 @@ class Convolution(Stage):
             out = Matrix(shares[part], rows, across_row)
             multiply_sparse(schedule, by_filter[part], self.inputs.values, in_patch, out)
             if turned is not None:
+                self.clear_images(schedule, piece, epilogue.per_image)
                 schedule.call(list_by_patch, *given, length, *sizes, *by_patch[part])
                 out = Matrix(self.inputs.gradient, corners, self.across_patch)
                 multiply_sparse(schedule, by_patch[part], turned, in_row, out)

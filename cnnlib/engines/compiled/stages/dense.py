@@ -1,5 +1,7 @@
 """A dense layer. Its weight is large beside its batch, so the threads share out the weight."""
 
+import functools
+
 from cnnlib.arrays import Array
 from cnnlib.engines.compiled.kernels.moves import copy
 from cnnlib.engines.compiled.machine.schedule import Schedule
@@ -19,24 +21,25 @@ class Dense(Stage):
         layer, shape = self.layers[0], (self.inputs.channels, self.outputs.channels)
         self.weight, self.weight_gradient = self.setup.parameter(layer, "weight", shape)
         self.bias, self.bias_gradient = self.setup.parameter(layer, "bias", shape[1:])
+        self.multiply = functools.partial(product, bfloat16=self.setup.bfloat16)
 
     def forward(self, schedule: Schedule) -> None:
         inputs, outputs = rows_of(self.inputs.values), rows_of(self.outputs.values)
-        product(schedule, inputs, self.weight, outputs, self.bias)
+        self.multiply(schedule, inputs, self.weight, outputs, self.bias)
 
     def backward(self, schedule: Schedule, to_inputs: bool) -> None:
         setup, gradient = self.setup, rows_of(self.outputs.gradient)
         self.add_rows(schedule, gradient, self.bias_gradient)
-        product(schedule, rows_of(self.inputs.values).T, gradient, self.weight_gradient)
+        self.multiply(schedule, rows_of(self.inputs.values).T, gradient, self.weight_gradient)
         if not to_inputs:
             return
         # gradient @ weight.T needs something turned round: the weight, or else both gradients.
         out = rows_of(self.inputs.gradient)
         if self.weight.size <= gradient.size + out.size:
-            product(schedule, gradient, self.turned(schedule, self.weight), out)
+            self.multiply(schedule, gradient, self.turned(schedule, self.weight), out)
         else:
             turned_out = setup.buffer(len(self.weight), len(gradient))
-            product(schedule, self.weight, self.turned(schedule, gradient), turned_out)
+            self.multiply(schedule, self.weight, self.turned(schedule, gradient), turned_out)
             self.turned(schedule, turned_out, out)
 
     def add_rows(self, schedule: Schedule, matrix: Array, out: Array) -> None:

@@ -2,12 +2,13 @@
 
 import functools
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from cnnlib.arrays import Array
-from cnnlib.engines.compiled.kernels.moves import copy
+from cnnlib.engines.compiled.kernels.moves import copy, pair_up
 from cnnlib.engines.compiled.kernels.products import Matrix, multiply, spans
 from cnnlib.engines.compiled.machine.memory import CACHE_LINE, buffer, lanes, table
 from cnnlib.engines.compiled.machine.schedule import Schedule
@@ -58,40 +59,66 @@ def _rooms(thread_pool: ThreadPool, dtype: np.dtype[Any], size: int) -> Array:
     return buffer((thread_pool.threads, 2, size), dtype)
 
 
-def _packed(schedule: Schedule, block: Array, room: Array) -> Array:
+def _packed(schedule: Schedule, halves: Sequence[Array], room: Array) -> Array:
     """Copy a block so that its rows lie close together, an odd number of cache lines apart.
 
     Rows that are a power of two apart compete for a few sets of the cache, and evict each other.
+    A block that comes as two halves is packed as pairs of bfloat16s.
     """
+    block = halves[0]
     if block.strides[0] < block.strides[1]:
-        return _packed(schedule, block.T, room).T
+        return _packed(schedule, [half.T for half in halves], room).T
     (rows, columns), line = block.shape, CACHE_LINE // block.itemsize
     stride = (-(-columns // line) | 1) * line
     packed = room[: rows * stride].reshape(rows, stride)[:, :columns]
-    copy(schedule, packed, block)
+    if len(halves) == 1:
+        copy(schedule, packed, block)
+    else:
+        by = block.strides[0] // block.itemsize
+        schedule.call(pair_up, packed, stride, *halves, by, rows, columns)
     return packed
 
 
+def _slices(length: int, step: int) -> list[slice]:
+    return [slice(first, min(first + step, length)) for first in range(0, length, step)]
+
+
+def _depths(depth: int, bfloat16: bool) -> list[list[slice]]:
+    """Cut a product's depth into blocks. For bfloat16, each is two slices, but for an odd end."""
+    half = depth // 2 if bfloat16 else 0
+    pairs = [[one, slice(one.start + half, one.stop + half)] for one in _slices(half, BLOCK[1])]
+    return pairs + [[slice(at, at + BLOCK[1])] for at in range(2 * half, depth, BLOCK[1])]
+
+
 def _blocked_product(
-    schedule: Schedule, part: int, left: Array, right: Array, out: Array, start: Array
+    schedule: Schedule,
+    part: int,
+    left: Array,
+    right: Array,
+    out: Array,
+    start: Array,
+    bfloat16: bool,
 ) -> None:
     """Add the calls that set out = start + left @ right, a packed block at a time."""
-    tall, deep, wide = (
-        [slice(first, first + step) for first in range(0, length, step)]
-        for length, step in zip((*left.shape, out.shape[1]), BLOCK)
-    )
     size = (max(BLOCK) + CACHE_LINE) ** 2
     left_room, right_room = _rooms(schedule.thread_pool, out.dtype, size)[part]
-    for down, inner in itertools.product(tall, deep):
-        block = as_left(_packed(schedule, left[down, inner], left_room))
-        for across in wide:
-            given = block, _packed(schedule, right[inner, across], right_room)
-            first = None if inner.start else start[across]
-            multiply(schedule, *given, as_out(out[down, across]), first)
+    tall, deep = _slices(len(out), BLOCK[0]), _depths(len(right), bfloat16)
+    for down, inners in itertools.product(tall, deep):
+        block = as_left(_packed(schedule, [left[down, inner] for inner in inners], left_room))
+        for across in _slices(out.shape[1], BLOCK[2]):
+            other = _packed(schedule, [right[inner, across] for inner in inners], right_room)
+            first = None if inners[0].start else start[across]
+            given = block, other, as_out(out[down, across]), first
+            multiply(schedule, *given, paired=len(inners) == 2)
 
 
 def product(
-    schedule: Schedule, left: Array, right: Array, out: Array, start: Array | None = None
+    schedule: Schedule,
+    left: Array,
+    right: Array,
+    out: Array,
+    start: Array | None = None,
+    bfloat16: bool = False,
 ) -> None:
     """Add a phase that sets out = start + left @ right, shared by rows or by columns."""
     (rows, depth), columns, width = left.shape, out.shape[1], lanes(out.dtype)
@@ -105,6 +132,6 @@ def product(
         down, across = (slice(None), piece) if by_columns else (piece, slice(None))
         lefts, rights, outs = left[down], right[:, across], out[down, across]
         if large and min(outs.shape) >= FEWEST_USES:
-            _blocked_product(schedule, part, lefts, rights, outs, start[across])
+            _blocked_product(schedule, part, lefts, rights, outs, start[across], bfloat16)
         else:
             multiply(schedule, as_left(lefts), rights, as_out(outs), start[across])

@@ -1,19 +1,16 @@
-"""Winograd's convolution, for 3×3 filters: a quarter of the multiplications.
+"""Winograd's convolution: for 3×3 filters, a quarter of the multiplications.
 
 A 4×4 tile of outputs depends on a 6×6 tile of inputs, through 16 × 9 products for each channel
 and filter. 36 are enough, once both are transformed. If T(M, tile) is M @ tile @ M.T, then
 
     outputs = T(by_products, T(by_inputs, inputs) × T(by_filters, filter))
 
-The transforms treat rows and columns as coefficients of polynomials, and evaluate them at `POINTS`
-and ∞. Summed over the channels, the × is 36 matrix products. Backward, each step is undone by its
+Summed over the channels, the × is 36 matrix products. Backward, each step is undone by its
 transpose. The filters are transformed afresh in every pass, so no change to them is ever missed.
 
-Where they fit a map much better, the tiles are 3×3, with 25 products.
+Other sizes of filter, stride and tile change only the three matrices, which `tiling` derives.
 """
 
-import functools
-import math
 from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -29,52 +26,13 @@ from cnnlib.engines.compiled.machine.schedule import Schedule
 from cnnlib.engines.compiled.stages.base import cells_of
 from cnnlib.engines.compiled.stages.convolution import Convolution
 from cnnlib.engines.compiled.stages.matrices import stacked_product
+from cnnlib.engines.compiled.stages.tiling import best_side, count_tiles, strided_transforms
 from cnnlib.shapes import Window
 
-POINTS = {4: [0, 0.625, -0.625, 1.5, -1.5], 3: [0, 1, -1, 0.5]}
-"""For each side of tile. These lose fewer digits to rounding than whole numbers do."""
 CHUNK = 24
 """How many tiles go through the steps together."""
 BLOCK = 64
 """How many channels, by as many filters, are transformed at a time if all cannot stay in cache."""
-
-
-@functools.cache
-def transforms(side: int) -> tuple[Array, Array, Array]:
-    """Derive the matrices that transform the inputs, the filters and the products."""
-    points = np.array(POINTS[side])
-    others = [np.poly(np.delete(points, i)) for i in range(len(points))]  # 0 at all but point i
-    inputs = [*(np.append(other[::-1], 0) for other in others), np.poly(points)[::-1]]
-    filters = [p ** np.arange(3) / np.polyval(other, p) for p, other in zip(points, others)]
-    products = [*np.vander(points, side, increasing=True), np.eye(side)[-1]]
-    return np.array(inputs), np.array([*filters, np.eye(3)[-1]]), np.array(products).T
-
-
-def count_tiles(layer: Any, side: int) -> int:
-    """Count the tiles that cover one example's outputs."""
-    return math.prod(-(-length // side) for length in layer.output_shape[1:])
-
-
-def best_side(layers: list[Any]) -> int:
-    """Choose the side of the tiles. Each has its own kernels to compile, so 4 is favoured."""
-    fewer = 25 * count_tiles(layers[0], 3) < 0.8 * 36 * count_tiles(layers[0], 4)
-    return 3 if fewer and layers[-1].kind != "MaxPool2D" else 4
-
-
-def suits(layers: list[Any], batch: int) -> bool:
-    """Say whether a stage divides into tiles, and saves more than the transforms cost."""
-    first, last, side = layers[0], layers[-1], best_side(layers)
-    if (first.size, first.stride) != ((3, 3), (1, 1)):
-        return False
-    if first.groups > 1 or not first.window.is_plain:
-        return False
-    if last.kind == "MaxPool2D" and not last.window.tiles(side, side):
-        return False
-    channels, (filters, rows, columns) = first.input_shape[0], first.output_shape
-    tiles, pairs = batch * count_tiles(first, side), channels * filters
-    # In multiply-adds, as measured. A small gain is not worth compiling for.
-    each_product = tiles * pairs + 17 * tiles * (channels + filters) + 11 * pairs
-    return bool((side + 2) ** 2 * each_product + 10**6 < 9 * batch * rows * columns * pairs)
 
 
 def is_wide(layer: Any, batch: int) -> bool:
@@ -82,6 +40,13 @@ def is_wide(layer: Any, batch: int) -> bool:
     channels, filters = layer.input_shape[0], layer.filters
     tiles = batch * count_tiles(layer, 4) * (channels + filters)
     return bool(filters > BLOCK and channels * filters > min(tiles, 4 * BLOCK * BLOCK))
+
+
+def products_by_plane(
+    schedule: Schedule, left: Array, right: Array, out: Array, start: Array | None
+) -> None:
+    """Multiply two workspaces, without the zeros that fill out the left one's vectors."""
+    stacked_product(schedule, left[:, : out.shape[1], : right.shape[1]], right, out, start)
 
 
 class Tiles(NamedTuple):
@@ -100,20 +65,25 @@ class Winograd(Convolution):
     def prepare(self) -> None:
         super().prepare()
         layer, epilogue, outputs = self.layers[0], self.epilogue, self.outputs
-        self.channels, self.kernel = self.inputs.channels, self.weight.reshape(9, -1, self.filters)
-        side, (down, across) = best_side(self.layers), epilogue.window.size
-        self.by_inputs, self.by_filters, self.by_products = transforms(side)
-        self.planes = (side + 2) ** 2
+        size, stride, self.channels = layer.size[0], layer.stride[0], self.inputs.channels
+        self.kernel = self.weight.reshape(size * size, self.channels, self.filters)
+        side, (down, across) = best_side(self.layers, self.setup.batch), epilogue.window.size
+        assert side is not None
+        self.by_inputs, self.by_filters, self.by_products = strided_transforms(side, size, stride)
+        self.planes = len(self.by_inputs) ** 2
         rows, columns = outputs.height * down, outputs.width * across
 
-        def cut(grid: Array, size: int) -> Array:
-            overhang = (0, 0), (0, -rows % side), (0, -columns % side)
-            return cells_of(np.pad(grid, overhang, constant_values=-1), Window.of(size, side))
+        def cut(grid: Array, size: int = 1, stride: int = 1) -> Array:
+            """List what each tile's windows cover."""
+            used = grid[:, : (rows - 1) * stride + size, : (columns - 1) * stride + size]
+            overhang = (0, 0), (0, -rows % side * stride), (0, -columns % side * stride)
+            window = Window.of((side - 1) * stride + size, side * stride)
+            return cells_of(np.pad(used, overhang, constant_values=-1), window)
 
-        self.input_cells = cut(self.patch.padded_grid()[:, : rows + 2, : columns + 2], side + 2)
+        self.input_cells = cut(self.patch.padded_grid(), size, stride)
         self.tiles = len(self.input_cells)
         numbers = np.arange(self.setup.batch * rows * columns).reshape(-1, rows, columns)
-        pixels, windows = cut(numbers, side), cells_of(numbers, epilogue.window)
+        pixels, windows = cut(numbers), cells_of(numbers, epilogue.window)
         tile_of, preactivation_of = np.zeros((2, numbers.size), np.int64)
         tile_of[pixels[pixels >= 0]] = np.nonzero(pixels >= 0)[0]
         order = np.argsort(tile_of[windows[:, 0]], kind="stable")
@@ -125,7 +95,7 @@ class Winograd(Convolution):
         self.chunk = min(self.tiles, CHUNK)
         epilogue.reorder(order, chunk=self.chunk * side * side // epilogue.size)
         self.pixels = table(np.arange(epilogue.chunk * epilogue.size) * self.filters)
-        self.zeros = self.setup.buffer(max(self.channels, self.filters))
+        self.zeros = self.setup.buffer(max(self.channels, self.filters) + lanes(self.setup.dtype))
         self.cycles = self.tiles * self.planes * layer.input_shape[0] * len(self.across_filters)
 
     def pieces(self, schedule: Schedule, whole_images: bool = False) -> Iterator[tuple[int, slice]]:
@@ -149,10 +119,12 @@ class Winograd(Convolution):
     def workspace(self, name: str | None, tiles: int, width: int) -> Array:
         """Make room for (points, tiles, width). Under a name, other stages use the same room.
 
-        Rows and planes get some slack: steps of a power of two would crowd into a few cache lines.
+        The width is rounded up to whole vectors, which are quicker to write. Rows and planes get
+        some slack: steps of a power of two would crowd into a few cache lines.
         """
         vector = lanes(self.setup.dtype)
-        row = (-(-width // vector) | (width > BLOCK)) * vector
+        width += -width % vector
+        row = (width // vector | (width > BLOCK)) * vector
         shape = self.planes, (tiles * row // vector | 1) * vector
         planes = self.setup.scratch(name, *shape) if name else self.setup.buffer(*shape)
         return planes[:, : tiles * row].reshape(self.planes, tiles, row)[..., :width]
@@ -176,9 +148,10 @@ class Winograd(Convolution):
             else (side, *(step // side.itemsize for step in side.strides[:2]))
             for side in (source, target)
         )
-        sizes = np.shape(target if isinstance(source, Tiles) else source)[1:]
+        tiles = np.shape(target if isinstance(source, Tiles) else source)[1]
+        widths = tuple((s.data if isinstance(s, Tiles) else s).shape[-1] for s in (source, target))
         transform = Transform(tuple(map(tuple, by.tolist())))
-        schedule.call(transform_tiles, transform, *sides, () if add else start, *sizes)
+        schedule.call(transform_tiles, transform, *sides, () if add else start, tiles, widths)
 
     def of_inputs(self, array: Array, tiles: slice, first_channel: int = 0) -> Tiles:
         """Find some tiles in the inputs, or in their gradient."""
@@ -206,7 +179,7 @@ class Winograd(Convolution):
         self.transform(
             schedule, self.by_inputs, self.of_inputs(self.inputs.values, tiles), transformed
         )
-        stacked_product(schedule, transformed, self.transformed_filters, products, self.zeros)
+        products_by_plane(schedule, transformed, self.transformed_filters, products, self.zeros)
         self.transform(
             schedule,
             self.by_products,
@@ -216,7 +189,7 @@ class Winograd(Convolution):
         )
 
     def turn_weight(self, schedule: Schedule) -> Array:
-        turned = self.setup.scratch("turned", 9, self.filters, self.channels)
+        turned = self.setup.scratch("turned", len(self.kernel), self.filters, self.channels)
         for _, some in schedule.share(self.channels, turned.size, grain=16, chunk=16):
             copy(schedule, turned[..., some], self.kernel[:, some].swapaxes(1, 2))
         return turned
@@ -239,11 +212,9 @@ class Winograd(Convolution):
             self.transform(
                 schedule, self.by_inputs, self.of_inputs(self.inputs.values, tiles), transformed
             )
-            stacked_product(schedule, transformed.swapaxes(1, 2), products, shares[part], start)
-            if (
-                transformed_filters is not None
-            ):  # The transformed inputs make way for their gradient.
-                stacked_product(schedule, products, transformed_filters, transformed, self.zeros)
+            products_by_plane(schedule, transformed.swapaxes(1, 2), products, shares[part], start)
+            if transformed_filters is not None:  # The inputs make way for their gradient.
+                products_by_plane(schedule, products, transformed_filters, transformed, self.zeros)
                 target = self.of_inputs(self.inputs.gradient, tiles)
                 self.transform(schedule, self.by_inputs.T, transformed, target, add=True)
         out = self.weight_gradient.reshape(self.kernel.shape)
@@ -276,15 +247,15 @@ class WideWinograd(Winograd):
         With them come the block of `kernel` that joins the two, and room for its transform.
         """
         for part, some in schedule.share(len(rights), self.cycles, chunk=1):
-            room, right = self.workspace(f"block {part}", BLOCK, BLOCK), some.start * BLOCK
+            right = some.start * BLOCK
             for left in lefts:
                 block = kernel[:, left : left + BLOCK, right : right + BLOCK]
-                yield left, right, block, room[:, : block.shape[1], : block.shape[2]]
+                yield left, right, block, self.workspace(f"block {part}", *block.shape[1:])
 
     def multiply(self, schedule: Schedule, lefts: Blocks, kernel: Array, outs: Blocks) -> None:
         for left, out, block, transformed in self.pairs(schedule, lefts, outs, kernel):
             self.transform(schedule, self.by_filters, block, transformed)
-            stacked_product(
+            products_by_plane(
                 schedule, lefts[left], transformed, outs[out], None if left else self.zeros
             )
 
@@ -318,12 +289,13 @@ class WideWinograd(Winograd):
             schedule, self.transformed, self.products, out
         ):
             given = self.transformed[left].swapaxes(1, 2), self.products[right]
-            stacked_product(schedule, *given, transformed, self.zeros)
+            products_by_plane(schedule, *given, transformed, self.zeros)
             self.transform(schedule, self.by_filters.T, transformed, block)
         if turned is not None:
             gradients = self.in_blocks("all inputs", self.channels)
             self.multiply(schedule, self.products, turned, gradients)
             for _, tiles in self.share_tiles(schedule, whole_images=True):
+                self.clear_images(schedule, tiles, self.tiles // self.setup.batch)
                 for first, gradient in gradients.items():
                     target = self.of_inputs(self.inputs.gradient, tiles, first)
                     self.transform(schedule, self.by_inputs.T, gradient[:, tiles], target, add=True)
