@@ -3,7 +3,7 @@
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: book serve test lab outputs install-cells lab-pictures lint lint-js bench environment
+.PHONY: book serve test test-pages lab outputs install-cells lab-pictures lint lint-js bench environment
 .PHONY: assignments solutions pdf slides
 
 book: environment
@@ -27,8 +27,13 @@ _build/html/index.html:
 	$(MAKE) book
 
 # Two processes share the cores, and BLAS's threads would spin while they wait for one.
+MARKS ?= not pages and not exhaustive
 test: environment
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup -m "$(MARKS)"
+
+# It builds the site, and needs Chromium.
+test-pages:
+	$(MAKE) test MARKS="pages and not exhaustive"
 
 lab: environment
 	$(BIN)/python -m jupyterlab book

@@ -103,8 +103,11 @@ def lack_of(fetch):
 
 def pytest_itemcollected(item):
     """In a parallel run, one process gets all of a file, and one builds the site."""
-    needs_site = "site" in getattr(item, "fixturenames", ()) and "BOOK_SITE" not in os.environ
-    item.add_marker(pytest.mark.xdist_group("site" if needs_site else item.path.stem))
+    wanted = {"site", "address", "browser"}.intersection(getattr(item, "fixturenames", ()))
+    builds_site = wanted - {"browser"} and "BOOK_SITE" not in os.environ
+    item.add_marker(pytest.mark.xdist_group("site" if builds_site else item.path.stem))
+    if wanted:
+        item.add_marker(pytest.mark.pages)
 
 
 @pytest.hookimpl(trylast=True)

@@ -56,6 +56,15 @@ def start() -> dict[str, float]:
     return {}
 
 
+def races(*rivals: str) -> dict[str, Any]:
+    """Run the main races of training steps."""
+    from benchmarks.__main__ import ready_the_rivals
+    from benchmarks.parts import drawn, modern, training
+
+    ready_the_rivals()
+    return training(rivals) | modern(rivals) | drawn(rivals)
+
+
 def run(*job: str, environment: Mapping[str, str] | None = None) -> Any:
     """Do a job in a fresh process, and return its result."""
     command, root = [sys.executable, "-m", "benchmarks.alone", *job], Path(__file__).parents[1]
@@ -64,5 +73,5 @@ def run(*job: str, environment: Mapping[str, str] | None = None) -> Any:
 
 
 if __name__ == "__main__":
-    jobs: dict[str, Any] = {"steps": steps, "epoch": epoch, "start": start}
+    jobs: dict[str, Any] = {"steps": steps, "epoch": epoch, "start": start, "races": races}
     print(json.dumps(jobs[sys.argv[1]](*sys.argv[2:])))

@@ -17,13 +17,36 @@ import cnnlib as cl
 from benchmarks import alone
 from benchmarks.drawn import draw
 from benchmarks.networks import LARGE, LENET, MODERN, NAMED, SMALL_RESIDUAL, UNSEEN, Case
-from benchmarks.racing import BFLOAT16, make_learner, make_trainer, race, race_training, summary
+from benchmarks.profiling import profile_of
+from benchmarks.racing import (
+    BFLOAT16,
+    OUR_BFLOAT16,
+    make_learner,
+    make_trainer,
+    race,
+    race_training,
+    summary,
+)
 from benchmarks.twins import in_pytorch
 from cnnlib.arrays import Array
 from cnnlib.data.augment import Chain, Recolour, Warp
+from cnnlib.engines.compiled import CompiledEngine
+from cnnlib.engines.compiled.machine.bfloat16 import HAS_BFLOAT16
+from cnnlib.engines.compiled.machine.vectors import VECTOR_BYTES
 from cnnlib.pretrained import resnet18
 
 type Rows = dict[str, Any]
+
+SEED = int(os.environ.get("BENCHMARK_SEED") or np.random.default_rng().integers(10**6))
+"""What draws the random networks, for every part of one run."""
+AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
+"""The variables that hold Numba and PyTorch to vectors of 256 bits."""
 
 
 def training(rivals: Sequence[str]) -> Rows:
@@ -35,24 +58,52 @@ def unseen(rivals: Sequence[str]) -> Rows:
 
 
 def drawn(rivals: Sequence[str]) -> Rows:
-    seed = int(os.environ.get("BENCHMARK_SEED") or np.random.default_rng().integers(10**6))
     return {
-        name: race_training(case, ["numba", *rivals], rounds=5) | {"seed": seed}
-        for name, case in draw(seed).items()
+        name: race_training(case, ["numba", *rivals], rounds=5) | {"seed": SEED}
+        for name, case in draw(SEED).items()
     }
 
 
 def bfloat16(rivals: Sequence[str]) -> Rows:
     """Race PyTorch's autocast, if the processor has bfloat16. Its steps are too rough to check."""
-    import cpuinfo
-
-    if {"avx512_bf16", "amx_bf16", "bf16"}.isdisjoint(cpuinfo.get_cpu_info().get("flags", ())):
-        return {}
     rows = {}
-    for case in (*NAMED, *UNSEEN, *LARGE):
-        steps = {name: make_learner(case, name).step for name in ("numba", BFLOAT16)}
-        rows[case.name] = {"batch": case.batch, "seconds": race(steps, rounds=5)}
+    cases = {case.name: case for case in (*NAMED, *LARGE, *MODERN)} | draw(SEED)
+    for name, case in cases.items() if HAS_BFLOAT16 else ():
+        steps = {form: make_learner(case, form).step for form in ("numba", OUR_BFLOAT16, BFLOAT16)}
+        for step in steps.values():
+            step()
+        rows[name] = {"batch": case.batch, "seconds": race(steps, rounds=5)}
     return rows
+
+
+def rounding(rivals: Sequence[str]) -> Rows:
+    """Train a wide dense network on MNIST with bfloat16 and without, from three seeds."""
+    train, test = cl.data.mnist()
+
+    def accuracy(rounds: bool, seed: int) -> float | None:
+        layers = [cl.Flatten(), cl.Dense(1024), cl.ReLU(), cl.Dense(1024), cl.ReLU(), cl.Dense(10)]
+        network = cl.Network(layers, train.input_shape, CompiledEngine(bfloat16=rounds), seed)
+        rate = cl.schedules.LinearDecay(0.002, 3 * train.batch_count(256))
+        trainer = cl.Trainer(network, cl.SoftmaxCrossEntropy(), cl.Adam(rate))
+        trainer.fit(train, 3, 256, progress=False)
+        return trainer.evaluate(test).accuracy
+
+    forms = {"float32": False, "bfloat16": True} if HAS_BFLOAT16 else {}
+    return {name: [accuracy(rounds, seed) for seed in range(3)] for name, rounds in forms.items()}
+
+
+def avx2(rivals: Sequence[str]) -> Rows:
+    """On a processor with wider vectors, race again with both sides held to AVX2."""
+    # With a cache from wider vectors, torch.compile gives wrong answers.
+    with tempfile.TemporaryDirectory() as cache:
+        variables = AVX2 | {"BENCHMARK_SEED": str(SEED), "TORCHINDUCTOR_CACHE_DIR": cache}
+        wider = VECTOR_BYTES > 32
+        return alone.run("races", *rivals, environment=os.environ | variables) if wider else {}
+
+
+def profile(rivals: Sequence[str]) -> Rows:
+    cases = {case.name: case for case in (LENET, *MODERN)} | draw(SEED)
+    return {name: profile_of(case) for name, case in cases.items()}
 
 
 def large(rivals: Sequence[str]) -> Rows:
@@ -219,7 +270,8 @@ def roofline(rivals: Sequence[str]) -> Rows:
 PARTS = {
     part.__name__: part
     for part in (
-        *(training, unseen, drawn, modern, large, bfloat16, inference, resnet),
+        *(training, unseen, drawn, modern, large, avx2, profile, bfloat16, rounding),
+        *(inference, resnet),
         *(fit, ways, memory, startup, numpy, ladder, roofline),
     )
 }

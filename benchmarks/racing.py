@@ -19,7 +19,7 @@ TOLERANCE = 0.02
 """How far a change of weights may differ from PyTorch's, as a share of its length."""
 
 PYTORCH = ("PyTorch", "PyTorch, channels_last", "PyTorch, compiled")
-BFLOAT16 = "PyTorch, bfloat16"
+BFLOAT16, OUR_BFLOAT16 = "PyTorch, bfloat16", "numba, bfloat16"
 
 
 @dataclass
@@ -35,11 +35,19 @@ def make_trainer(case: Case, engine: str | cl.Engine) -> cl.Trainer:
     return cl.Trainer(case.network(engine), cl.SoftmaxCrossEntropy(), optimizer)
 
 
+def engine_called(name: str) -> str | cl.Engine:
+    if name != OUR_BFLOAT16:
+        return name
+    from cnnlib.engines.compiled import CompiledEngine
+
+    return CompiledEngine(bfloat16=True)
+
+
 def make_learner(case: Case, name: str) -> Learner:
     """Set up one of cnnlib's engines, or a form of PyTorch, on the same weights and batches."""
     batches = [case.examples(seed=seed) for seed in range(BATCHES)]
     if name not in (*PYTORCH, BFLOAT16):
-        trainer, turns = make_trainer(case, name), cycle(batches)
+        trainer, turns = make_trainer(case, engine_called(name)), cycle(batches)
         return Learner(lambda: trainer.step(*next(turns)), trainer.network.state_dict)
 
     import torch

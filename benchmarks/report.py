@@ -38,9 +38,41 @@ def races(rows: Mapping[str, Any], rivals: Sequence[str] = ("PyTorch",)) -> str:
 
 
 def drawn(rows: Mapping[str, Any]) -> str:
-    mean = statistics.geometric_mean(map(speed_up, rows.values()))
-    seed = next(iter(rows.values()))["seed"]
-    return f"{races(rows)}\n\nThe geometric mean is {mean:.2f}×. The seed was {seed}."
+    chosen = [row for row in rows.values() if "seed" in row]
+    mean, seed = statistics.geometric_mean(map(speed_up, chosen)), chosen[0]["seed"]
+    words = f"The geometric mean of those drawn is {mean:.2f}×, from seed {seed}."
+    return f"{races(rows)}\n\n{words}"
+
+
+def bfloat16(rows: Mapping[str, Any]) -> str:
+    names = list(medians(next(iter(rows.values()))))
+    return markdown(
+        ["Network", *names, "Speed-up in float32", "Speed-up with bfloat16"],
+        (
+            [network, *map(duration, medians(row).values())]
+            + [f"{speed_up(row, ours=ours):.2f}×" for ours in names[:2]]
+            for network, row in rows.items()
+        ),
+    )
+
+
+def rounding(rows: Mapping[str, Any]) -> str:
+    lines = ([name, ", ".join(f"{each:.2%}" for each in row)] for name, row in rows.items())
+    return markdown(["Products", "Test accuracy from three seeds"], lines)
+
+
+def profile(rows: Mapping[str, Any]) -> str:
+    jobs = map(str.capitalize, next(iter(rows.values()))["shares"])
+    peak = max(row["peak"] for row in rows.values())
+    table = markdown(
+        ["Network", "A step", "Plain products at the peak", *jobs],
+        (
+            [name, duration(row["seconds"]["numba"]["low"]), duration(row["operations"] / peak)]
+            + [f"{share:.0%}" for share in row["shares"].values()]
+            for name, row in rows.items()
+        ),
+    )
+    return f"{table}\n\nThe peak was {peak / 1e9:.0f} GFLOP/s."
 
 
 def ways(rows: Mapping[str, Any]) -> str:
@@ -111,9 +143,9 @@ def roofline(rows: Mapping[str, Any]) -> str:
 
 
 TABLES: dict[str, Callable[[Mapping[str, Any]], str]] = {
-    **dict.fromkeys(("training", "unseen", "large", "modern", "bfloat16"), races),
-    "drawn": drawn,
-    "ways": ways,
+    **dict.fromkeys(("training", "unseen", "large", "modern"), races),
+    **dict.fromkeys(("drawn", "avx2"), drawn),
+    **{table.__name__: table for table in (ways, bfloat16, rounding, profile)},
     "inference": lambda rows: races(rows, ("PyTorch", "ONNX Runtime")),
     **{table.__name__: table for table in (resnet, numpy, fit, memory, startup, ladder, roofline)},
 }

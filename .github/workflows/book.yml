@@ -28,7 +28,9 @@ jobs:
       - name: Use the runner's Chrome for the browser tests
         if: runner.os == 'Linux'
         run: echo "CHROMIUM=$(command -v google-chrome)" >> "$GITHUB_ENV"
-      - run: python -m pytest
+      - run: python -m pytest --numprocesses auto --dist loadgroup
+        env:
+          OPENBLAS_NUM_THREADS: "1"
 
   library:
     runs-on: ubuntu-latest

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import cnnlib as cl
-from benchmarks import commands, racing, report
+from benchmarks import commands, profiling, racing, report
 from benchmarks.drawn import draw
 from benchmarks.networks import LENET, Case
 from benchmarks.parts import PARTS
@@ -47,6 +47,15 @@ def test_a_seed_draws_its_own_networks_and_all_can_be_built():
     assert not set(described(1)) & set(described(2))
 
 
+def test_a_profile_counts_the_products_and_times_only_the_kernels_that_ran():
+    wide = Case("wide", (600,), 200, [cl.Dense(500)])
+    assert profiling.operations(wide) == 2 * 200 * (2 * 600 * 500 + 3 * 500 * 10)
+    trainer = racing.make_trainer(wide, "numba")
+    trainer.step(*wide.examples())
+    seconds = profiling.time_kernels(trainer.network.plan[0].programs[200])
+    assert seconds["products"] > 0 and seconds["copies"] > 0 and seconds["transforms"] == 0
+
+
 def test_contestants_take_turns():
     calls = []
     works = {name: lambda name=name: calls.append(name) for name in "ab"}
@@ -66,7 +75,7 @@ def test_a_speed_up_is_against_the_best_rival():
 
 def test_the_page_is_made_from_the_results():
     page, results = report.PAGE.read_text("utf-8"), report.load()
-    assert set(results) | {"bfloat16"} == set(PARTS)
+    assert set(results) == set(PARTS)
     assert report.rewrite(page, results) == page
 
 

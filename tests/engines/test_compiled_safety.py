@@ -197,6 +197,7 @@ def test_the_guard_catches_a_kernel_that_does():
     assert done.returncode < 0 and done.stdout.split() == ["survived"]
 
 
+@pytest.mark.exhaustive
 def test_a_generic_processor():
     code = HERE + "run_guarded(NETWORKS.values(), np.float32)"
     assert python(code, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="").stdout.split() == ["16"]
@@ -204,6 +205,7 @@ def test_a_generic_processor():
 
 if vectors.VECTOR_BYTES == 64:  # On a narrower processor, all the other tests are this one.
 
+    @pytest.mark.exhaustive
     def test_a_processor_with_only_avx2():
         code = HERE + "run_guarded(NETWORKS.values(), np.float32)"
         done = python(code, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+avx,+avx2,+fma")
