@@ -1,6 +1,7 @@
 """Find where a step on the `numba` engine spends its time, by making its calls one at a time."""
 
 import ctypes
+import math
 import statistics
 import time
 import timeit
@@ -11,7 +12,7 @@ import numpy as np
 
 from benchmarks.networks import Case
 from benchmarks.racing import make_trainer, race
-from cnnlib.basics.counting import multiply_adds
+from cnnlib import Conv2D, Dense
 from cnnlib.engines.compiled import CompiledEngine
 from cnnlib.engines.compiled.fused import Fused, Program
 from cnnlib.engines.compiled.machine.compiler import RECIPES, compiled
@@ -61,9 +62,12 @@ def shares_of_a_step(case: Case, rounds: int = 15) -> dict[str, float]:
 
 def operations(case: Case) -> int:
     """Count those of a step's products, done plainly. The first layer has no input's gradient."""
-    layers = [layer for _, layer in case.network("numpy").body.walk()]
-    first = next(count for layer in layers if (count := multiply_adds([layer])))
-    return 2 * case.batch * (3 * multiply_adds(layers) - first)
+    multiply_adds = [
+        layer.weight.value[0].size * math.prod(layer.output_shape)
+        for _, layer in case.network("numpy").body.walk()
+        if isinstance(layer, Conv2D | Dense)
+    ]
+    return 2 * case.batch * (3 * sum(multiply_adds) - multiply_adds[0])
 
 
 def profile_of(case: Case) -> dict[str, Any]:

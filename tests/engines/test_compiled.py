@@ -69,6 +69,16 @@ def test_large_products_are_made_from_packed_blocks(threads):
     assert_same_as_numpy([cl.Dense(530), cl.Dense(251)], (270, 600), threads)
 
 
+def test_a_lone_product_of_any_layout_is_the_callers_to_keep():
+    rng, engine = np.random.default_rng(0), CompiledEngine(2)
+    pairs = [(rng.normal(size=(37, 19)).T, rng.normal(size=(37, 82))[:, ::2]) for _ in range(2)]
+    pairs += [(np.ones((2, 0)), np.ones((0, 3))), (np.eye(2, dtype=int), np.ones((2, 2), "f"))]
+    for got, (left, right) in zip([engine.matmul(*pair) for pair in pairs], pairs):
+        np.testing.assert_allclose(got, left @ right, atol=1e-12, strict=True)
+    with pytest.raises(ValueError, match="mismatch"):
+        engine.matmul(np.ones((2, 1)), np.ones((3, 2)))
+
+
 def test_the_same_seed_and_threads_give_the_same_bits():
     runs = [train(cl.Network(LAYERS, SHAPE, CompiledEngine(3)), cl.Adam(), 10) for _ in range(5)]
     for run in runs[1:]:

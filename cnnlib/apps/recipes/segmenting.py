@@ -5,6 +5,7 @@ from typing import cast
 
 import numpy as np
 
+from cnnlib.apps.recipes.muon import Muon
 from cnnlib.arrays import Array, DataError, whole_number
 from cnnlib.data.crops import IGNORED, Crops, level_and_scale, two_views
 from cnnlib.data.dataset import Dataset
@@ -12,7 +13,6 @@ from cnnlib.engines import Engine
 from cnnlib.losses import SoftmaxCrossEntropy
 from cnnlib.models import unet
 from cnnlib.network import Network
-from cnnlib.optimizers import AdamW
 from cnnlib.schedules import LinearDecay
 from cnnlib.text import remark
 from cnnlib.training.history import PixelScore
@@ -29,7 +29,7 @@ MULTIPLE = 8
 REACH = 56
 """No score depends on a pixel further away than this, so it is the margin that a tile needs."""
 
-BATCH_SIZE = 10
+BATCH_SIZE = 12
 REPORT_EVERY = 1000
 SETTLING_STEPS = 50
 """How many batches BatchNorm's running averages need, to forget where they started."""
@@ -87,12 +87,12 @@ def learn(
     held_out: Dataset | None = None,
     progress: bool = False,
 ) -> None:
-    """Train by AdamW on new crops at each step, at a rate that climbs briefly and falls to 0."""
+    """Train by Muon on new crops at each step, at a rate that climbs briefly and falls to 0."""
     if turns not in (1, 2, 8):
         raise ValueError(f"turns must be 8, 2 (mirroring alone) or 1 (none), not {turns!r}.")
     rate = LinearDecay(0.004, whole_number("steps", steps), warmup=steps // 20)
     loss = SoftmaxCrossEntropy(ignore_index=IGNORED)
-    trainer = Trainer(network, loss, AdamW(rate, weight_decay=0.05))
+    trainer = Trainer(network, loss, Muon(rate, weight_decay=0.05))
     rng = np.random.default_rng(network.seed)
     with counter(progress, steps, "step") as advance:
         for step in range(1, steps + 1):
@@ -115,7 +115,7 @@ def default_steps(masks: Sequence[Array], is_fast: bool) -> int:
     """Allow more steps for more pixels, up to a few minutes' worth on two cores."""
     side = crop_side(masks)
     steps_to_see_all = sum(mask.size for mask in masks) / (BATCH_SIZE * side**2)
-    most = (4500 if is_fast else 800) * min(1, (64 / side) ** 2)
+    most = (4200 if is_fast else 660) * min(1, (64 / side) ** 2)
     return round(min(most, max(400, 40 * steps_to_see_all)))
 
 

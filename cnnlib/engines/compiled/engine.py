@@ -17,6 +17,7 @@ from cnnlib.engines.compiled.grouping import (
     unnest,
 )
 from cnnlib.engines.compiled.machine.threads import default_threads, thread_pool
+from cnnlib.engines.compiled.matmul import matmul, suits
 from cnnlib.engines.compiled.stages.base import settle
 from cnnlib.engines.compiled.updates import Update, alike
 from cnnlib.engines.im2col import Im2colEngine
@@ -55,6 +56,11 @@ class CompiledEngine(Im2colEngine):
                     settle(vars(parameter), "value", layer.context.dtype)
             steps.append(Fused(groups, training, self.threads, self.bfloat16))
         return steps
+
+    def matmul(self, left: Array, right: Array) -> Array:
+        if suits(left, right):
+            return matmul(left, right, thread_pool(self.threads))
+        return super().matmul(left, right)
 
     def prediction_budget(self, parameters: int) -> int:
         # Each piece of a batch fetches all the weights, so many weights want a large one.
