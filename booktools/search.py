@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from bs4 import BeautifulSoup
 from pagefind.index import PagefindIndex
@@ -59,7 +60,9 @@ async def write_index(site: Path, names: list[str]) -> None:
 def index_site(app: Sphinx, error: Exception | None) -> None:
     """Index the pages once they are written."""
     if error is None and app.builder.name == "html":
-        asyncio.run(write_index(Path(app.outdir), sorted(app.env.found_docs)))
+        # Pagefind's client sleeps for 0.1 s before it reads each reply, and there are a thousand.
+        with mock.patch("asyncio.sleep", mock.AsyncMock()):
+            asyncio.run(write_index(Path(app.outdir), sorted(app.env.found_docs)))
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
