@@ -62,7 +62,7 @@ def shares_of_a_step(case: Case, rounds: int = 15) -> dict[str, float]:
 
 def operations(case: Case) -> int:
     """Count those of a step's products, done plainly. The first layer has no input's gradient."""
-    multiply_adds = [
+    multiply_adds: list[int] = [
         layer.weight.value[0].size * math.prod(layer.output_shape)
         for _, layer in case.network("numpy").body.walk()
         if isinstance(layer, Conv2D | Dense)

@@ -3,6 +3,8 @@
 import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from scipy.signal import correlate
 
 import cnnlib as cl
 from cnnlib.engines.compiled import CompiledEngine, fused
-from cnnlib.engines.compiled.machine import schedule
+from cnnlib.engines.compiled.machine import schedule, transforms
 from cnnlib.engines.compiled.machine.bfloat16 import HAS_BFLOAT16
 from cnnlib.engines.compiled.machine.threads import default_threads
 from cnnlib.engines.compiled.stages import epilogue, tiling, winograd
@@ -130,6 +132,13 @@ def test_winograd_with_other_filters_and_strides(size, stride, side, monkeypatch
         assert_same_as_numpy([convolution, cl.Tanh()], (3, channels, *image), threads=2)
 
 
+def as_compiled(matrix):
+    """Have the transforms' code multiply the identity, with NumPy for its instructions."""
+    builder = SimpleNamespace(fadd=np.add, fsub=np.subtract)
+    with mock.patch.object(transforms, "_weighted_sum", lambda _, row, vectors: row @ vectors):
+        return transforms._times(builder, matrix, list(np.eye(matrix.shape[1])))
+
+
 @pytest.mark.parametrize("stride", [1, 2, 3])
 @pytest.mark.parametrize("side", tiling.SIDES)
 def test_every_transform_correlates_as_scipy_does_and_rounds_little(side, stride):
@@ -138,6 +147,9 @@ def test_every_transform_correlates_as_scipy_does_and_rounds_little(side, stride
         span = (side - 1) * stride + size
         tile, weight = rng.normal(size=(32, span, span)), rng.normal(size=(32, size, size))
         wanted = correlate(tile, weight, "valid", "direct")[0, ::stride, ::stride]
+        for matrix in tiling.strided_transforms(side, size, stride):
+            for each in (matrix, matrix.T):
+                assert np.allclose(as_compiled(each), each, rtol=1e-12, atol=0)
         for dtype, error in ((np.float64, 1e-12), (np.float32, 1e-4)):
             given = tile, weight, *tiling.strided_transforms(side, size, stride)
             x, w, by_x, by_w, back = (array.astype(dtype) for array in given)

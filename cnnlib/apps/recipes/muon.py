@@ -14,7 +14,8 @@ FILTER_RATE = 6
 
 def orthogonalize(matrix: Array, engine: Engine) -> Array:
     """Bring a matrix's singular values towards 1, by three rounds of Newton and Schulz's method."""
-    matrix = matrix / ((matrix * matrix).sum() ** 0.5 + 1e-12)
+    length: float = (matrix * matrix).sum() ** 0.5
+    matrix = matrix / (length + 1e-12)
     for _ in range(3):
         square = engine.matmul(matrix, matrix.T)
         powers = 2.0315 * engine.matmul(square, square) - 4.775 * square

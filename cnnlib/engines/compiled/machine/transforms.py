@@ -1,6 +1,7 @@
 """Multiply a small tile of vectors on both sides by a matrix that is known while compiling.
 
-As with register tiles, the Python loops run while compiling. So an entry of 0 costs nothing.
+The product with one row or column of the tile is written out in full, so an entry of 0 costs
+nothing.
 """
 
 from collections.abc import Iterator, Sequence
@@ -59,16 +60,16 @@ def _twins(rows: Array) -> Iterator[tuple[int, Array]]:
 def _times(builder: Any, matrix: Array, vectors: list[Any]) -> list[Any]:
     """Return matrix @ vectors. The points p and −p give twin rows or columns, which share work."""
     matrix, vectors, made = matrix.copy(), vectors.copy(), {}
-    if len(matrix) < len(vectors) or not any(_twins(matrix)):
-        for i, agree in list(_twins(matrix.T)):
-            a, b = vectors[i : i + 2]
-            vectors[i : i + 2] = builder.fadd(a, b), builder.fsub(a, b)
-            matrix[:, i + 1] = matrix[:, i] * ~agree
-            matrix[:, i] *= agree
+    for i, agree in list(_twins(matrix.T)):
+        a, b = vectors[i : i + 2]
+        vectors[i : i + 2] = builder.fadd(a, b), builder.fsub(a, b)
+        matrix[:, i + 1] = matrix[:, i] * ~agree
+        matrix[:, i] *= agree
     for i, agree in _twins(matrix):
         even, odd = (_weighted_sum(builder, matrix[i] * half, vectors) for half in (agree, ~agree))
         made[i], made[i + 1] = builder.fadd(even, odd), builder.fsub(even, odd)
-    return [made.get(i) or _weighted_sum(builder, row, vectors) for i, row in enumerate(matrix)]
+    rows = enumerate(matrix)
+    return [made[i] if i in made else _weighted_sum(builder, row, vectors) for i, row in rows]
 
 
 @contextmanager
@@ -133,7 +134,7 @@ def transform_tile(
                 look_up(builder, steps[0], place(which, cell, side * side))
                 for which in (number, later)
             )
-            if not isinstance(column, int) or column >= side - 4:
+            if not isinstance(column, int) or column >= side - 4:  # The tile before had the rest.
                 prefetch(builder, builder.gep(base, [soon]))
             found, missing = builder.gep(base, [to]), cgutils.is_neg_int(builder, to)
             return builder.select(missing, builder.bitcast(nowhere, base.type), found)

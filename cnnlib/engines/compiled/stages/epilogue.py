@@ -140,8 +140,7 @@ class Epilogue:
     def begin_backward(self, schedule: Schedule, preactivations: Array | None) -> None:
         """Make each thread's arrays. A norm also needs two sums over the whole batch, first."""
         threads = schedule.thread_pool.threads
-        shape = max(self.chunk, 2), self.channels
-        self.gradients = [self.setup.buffer(*shape) for _ in range(threads)]
+        self.gradients = [self.setup.buffer(self.chunk, self.channels) for _ in range(threads)]
         self.sums = self.setup.buffer(threads, 2, self.channels)
         clear(schedule, self.sums)
         if (norm := self.norm) is not None:
