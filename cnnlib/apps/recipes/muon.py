@@ -34,5 +34,5 @@ class Muon(AdamW):
         velocity *= MOMENTUM
         velocity += gradient
         rows = (gradient + MOMENTUM * velocity).reshape(len(value), -1)
-        value *= (len(value) / (value * value).sum()) ** 0.5  # A filter's length stays near 1.
+        value *= (len(value) / (value * value).sum()) ** 0.5  # A typical filter's length is 1.
         value -= FILTER_RATE * settings[0] * orthogonalize(rows, self._engine).reshape(value.shape)
