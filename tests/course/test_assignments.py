@@ -3,7 +3,10 @@
 import ast
 import functools
 import json
+import sys
+from contextlib import suppress
 from dataclasses import replace
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -11,7 +14,7 @@ import pytest
 from cnnlib.exercises import all_exercises
 from course import notebooks
 from course.assignments import WEEKS, Assignment
-from course.judging import judge_code, judge_value
+from course.judging import hidden_test, judge_code, judge_value
 from course.parts import Code, Value, Written
 
 every_week = pytest.mark.parametrize("week", WEEKS)
@@ -106,6 +109,20 @@ def test_the_solutions_pass_their_visible_tests(week, capsys):
     cells = [cell for cell in source(week).cells if cell.cell_type == "code"]
     defined("\n".join(cell.source for cell in cells if not notebooks.is_hidden_test(cell)))
     assert capsys.readouterr().out.count("is right") >= len(problems(week, Code))
+
+
+@every_week
+def test_the_hidden_tests_give_the_solutions_full_marks_and_a_blank_none(week, monkeypatch):
+    pytest.importorskip("nbgrader")
+    tests = [cell.source for cell in source(week).cells if notebooks.is_hidden_test(cell)]
+    for notebook, marks in ((source(week), 80), (notebooks.for_students(source(week)), 0)):
+        monkeypatch.setitem(sys.modules, "__main__", main := ModuleType("__main__"))
+        for cell in notebook.cells:
+            if cell.cell_type == "code" and not notebooks.is_hidden_test(cell):
+                with suppress(Exception):  # Marking goes on past a cell that fails.
+                    exec(cell.source, vars(main))
+        calls = (test.splitlines()[-1] for test in tests)
+        assert sum(eval(call, {"hidden_test": hidden_test}) for call in calls) == marks
 
 
 @pytest.mark.parametrize("answer", ["12", [1, [2, 3]], {"a": 1}, print, [1, 2, 3], np.nan])

@@ -42,9 +42,7 @@ def marked(tmp_path, week, files, *options):
     return rows
 
 
-@pytest.mark.parametrize(
-    "week", [pytest.param(w, marks=[pytest.mark.exhaustive] * (w > 1)) for w in WEEKS]
-)
+@pytest.mark.parametrize("week", [1, pytest.param(12, marks=pytest.mark.exhaustive)])
 def test_a_solution_a_blank_and_a_typical_mistake(tmp_path, week):
     assignment = Assignment.seeded(week, "ours")
     place, problem = next(p for p in enumerate(assignment.problems()) if isinstance(p[1], Code))
