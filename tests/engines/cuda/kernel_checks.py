@@ -22,6 +22,11 @@ LOOPS = get_engine("python")
 WINDOWS = [Window.of((2, 3)), Window.of(3, (2, 1), 1), Window.of(2, 3, (1, 0))]
 
 
+def shared_array(memory, shape, dtype):
+    """The simulator's own looks and then allocates, so two threads can get different arrays."""
+    return memory._allocations.setdefault(sys._getframe(1).f_lineno, np.empty(shape, dtype))
+
+
 @pytest.fixture
 def gpu(request, monkeypatch):
     if os.environ.get("CNNLIB_TEST_GPU"):
@@ -32,6 +37,7 @@ def gpu(request, monkeypatch):
     extending = SimpleNamespace(typing_registry=None, register_jitable=lambda **_: lambda f: f)
     simulator = SimpleNamespace(cuda=cuda, extending=extending)
     monkeypatch.setitem(sys.modules, "numba_cuda_mlir", simulator)
+    monkeypatch.setattr("numba.cuda.simulator.kernelapi.FakeCUDAShared.array", shared_array)
     sys.setswitchinterval(1e-4)  # The simulator's manager spins while its threads wait for a turn.
     if "full_size" not in request.node.name:  # Each simulated thread is a real one, and costly.
         monkeypatch.setattr("cnnlib.engines.cuda.kernels.TILE", 4)
