@@ -26,8 +26,8 @@ serve: _build/html/index.html
 _build/html/index.html:
 	$(MAKE) book
 
-# Two processes share the cores, and BLAS's threads would spin while they wait for one.
 MARKS ?= not pages and not exhaustive
+# Two processes share the cores, and BLAS's threads would spin while they wait for one.
 test: environment
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup -m "$(MARKS)"
 

@@ -58,33 +58,20 @@ def train(folder: Path) -> None:
     (folder / "cost.json").write_text(json.dumps(cost), "utf-8")
 
 
-def beside_outline(masks: Array) -> Array:
-    """Mark each pixel that differs from one of its four neighbours."""
-    framed = np.pad(masks, ((0, 0), (1, 1), (1, 1)), mode="edge")
-    neighbours = (
-        framed[:, :-2, 1:-1],
-        framed[:, 2:, 1:-1],
-        framed[:, 1:-1, :-2],
-        framed[:, 1:-1, 2:],
-    )
-    marked: Array = np.any(np.array(neighbours) != masks, axis=0)
-    return marked
-
-
 def scores_of(found: Array, numbers: Array) -> dict[str, float]:
     """Score masks over all their pixels, and count the nuclei in them."""
     counts = np.array([taught.count_pieces(mask) for mask in found])
     true = np.array([len(np.unique(mask[mask > 0])) for mask in numbers])
-    masks, draws = (
-        numbers > 0,
-        np.random.default_rng(0).integers(len(found), size=(500, len(found))),
-    )
+    masks = numbers > 0
+    # With the background as an object too, an outline has a border on each side.
+    beside_outline = np.array([taught.with_borders(mask + 1) == 2 for mask in masks])
+    draws = np.random.default_rng(0).integers(len(found), size=(500, len(found)))
     both, either = ((found & masks).sum(axis=(1, 2)), (found | masks).sum(axis=(1, 2)))
     bootstrap = both[draws].sum(axis=1) / either[draws].sum(axis=1)
     return {
         "iou": round(taught.iou(found, masks), 4),
         "standard_error": round(float(bootstrap.std()), 4),
-        "beside_outline": round(float(beside_outline(masks)[found != masks].mean()), 3),
+        "beside_outline": round(float(beside_outline[found != masks].mean()), 3),
         "dice": round(taught.dice(found, masks), 4),
         "nuclei": int(true.sum()),
         "counted": int(counts.sum()),
