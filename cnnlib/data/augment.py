@@ -15,7 +15,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cnnlib.arrays import Array, DataError, as_numbers, in_range
+from cnnlib.arrays import Array, DataError, as_floats, as_numbers, in_range
+from cnnlib.data.bilinear import FRAME, WORTH_COMPILING, quickest_reader, read_all_at_once
 
 type Augmentation = Callable[[Array, np.random.Generator], Array]
 
@@ -43,37 +44,24 @@ def resample(images: Array, rows: Array, columns: Array, fill: float | None = No
     A place between pixels gets a blend of the four around it. Past the edge lies the value `fill`
     or, if that is None, more of the nearest edge pixel.
     """
-    frame = ((0, 0), (0, 0), (1, 2), (1, 2))
-    planes = images.swapaxes(0, 1)
+    images = as_floats(images)
+    (count, channels), sides = images.shape[:2], np.broadcast(rows, columns).shape[-2:]
+    rows, columns = (
+        np.ascontiguousarray(np.broadcast_to(each, (count, *sides)), images.dtype)
+        for each in (rows, columns)
+    )
+    if np.isnan(rows).any() or np.isnan(columns).any():
+        raise DataError("The rows and columns to read must be numbers, but some are NaN.")
+    frame = ((0, 0), (0, 0), FRAME, FRAME)
     if fill is None:
-        planes = np.pad(planes, frame, mode="edge")
+        framed = np.pad(images, frame, mode="edge")
     else:
-        planes = np.pad(planes, frame, constant_values=fill)
-    channels, count, height, width = planes.shape
-    rows, columns = np.clip(rows + 1, 0, height - 2), np.clip(columns + 1, 0, width - 2)
-    top, left = np.floor(rows), np.floor(columns)
-    down, across = rows - top, columns - left
-
-    # With each channel laid out in one line, the pixel below another is `width` places further on.
-    lines = planes.reshape(channels, -1)
-    corner = top.astype(np.intp) * width + left.astype(np.intp)
-    corner += np.arange(count)[:, None, None] * (height * width)
-
-    def read(offset: int) -> Array:
-        pixels: Array = lines.take(corner + offset, axis=1)
-        return pixels
-
-    def blend(first: Array, second: Array, share: Array) -> Array:
-        second -= first
-        second *= share
-        second += first
-        return second
-
-    values = read(0)
-    if down.any() or across.any():
-        lower = blend(read(width), read(width + 1), across)
-        values = blend(blend(values, read(1), across), lower, down)
-    return values.swapaxes(0, 1)
+        framed = np.pad(images, frame, constant_values=fill)
+    out = np.empty((count, channels, rows[0].size), images.dtype)
+    compiled = out.size >= WORTH_COMPILING and images.dtype == np.float32
+    read = quickest_reader() if compiled else read_all_at_once
+    read(np.ascontiguousarray(framed), rows.reshape(count, -1), columns.reshape(count, -1), out)
+    return out.reshape(count, channels, *sides)
 
 
 def transform(
@@ -86,12 +74,12 @@ def transform(
     """
     height, width = images.shape[2:]
     center = np.array([height - 1, width - 1]) / 2
-    start = (center + shifts - matrices @ center).astype(np.float32)[..., None, None]
-    slopes = matrices.astype(np.float32)[..., None, None]
-    row, column = np.arange(height, dtype=np.float32)[:, None], np.arange(width, dtype=np.float32)
-    places = (start + slopes[:, :, 0] * row) + slopes[:, :, 1] * column
-    places = np.rint(places) if nearest else places
-    return resample(images, places[:, 0], places[:, 1], fill)
+    start = (center + shifts - matrices @ center).T.astype(np.float32, order="C")[..., None]
+    by_row, by_column = matrices.T.astype(np.float32, order="C")[..., None]
+    row, column = np.indices((height, width), np.float32).reshape(2, -1)
+    places = ((start + by_row * row) + by_column * column).reshape(2, -1, height, width)
+    rows, columns = np.rint(places) if nearest else places
+    return resample(images, rows, columns, fill)
 
 
 @dataclass(frozen=True)
@@ -171,11 +159,12 @@ class Recolour:
             drawn = rng.uniform(1 - share, 1 + share, (len(images), channels, 1, 1))
             return drawn.astype(np.float32)
 
-        grey = images.mean(axis=1, keepdims=True)
-        mean = grey.mean(axis=(2, 3), keepdims=True)
-        lit = grey + (images - grey) * factor(self.saturation)
-        lit = mean + (lit - mean) * factor(self.contrast)
-        lit *= factor(self.brightness) * factor(self.tint, images.shape[1])
+        saturation, contrast = factor(self.saturation), factor(self.contrast)
+        gain = factor(self.brightness) * factor(self.tint, images.shape[1])
+        if self.saturation:
+            images = images * saturation + images.mean(axis=1, keepdims=True) * (1 - saturation)
+        lit = images * (contrast * gain)
+        lit += images.mean(axis=(1, 2, 3), keepdims=True) * (1 - contrast) * gain
         return np.clip(lit, 0, 1, out=lit)
 
 
