@@ -247,5 +247,6 @@ class AdamW(Adam):
         value, gradient = parameter.value, self._with_penalties(parameter)
         if decay := self.weight_decay * parameter.decay_multiplier:
             # A step of plain descent, since on a GPU only the engine knows this step's rate.
-            self._engine.update(update_rules.descent_rule, value, decay * value, [], settings[:1])
+            lost = self._engine.scaled(value, decay)
+            self._engine.update(update_rules.descent_rule, value, lost, [], settings[:1])
         self._engine.update(self.rule, value, gradient, memory, settings)

@@ -101,6 +101,12 @@ def adam_rule(
     return value, mean, square
 
 
+def average_rule(value: Numbers, latest: Numbers, share: float) -> tuple[Numbers]:
+    """Go a share of the way to the latest weights. It needs no gradient, and is no optimiser's."""
+    value -= share * (value - latest)
+    return (value,)
+
+
 ELEMENTWISE = (
     descent_rule,
     momentum_rule,
@@ -109,5 +115,6 @@ ELEMENTWISE = (
     rmsprop_rule,
     adadelta_rule,
     adam_rule,
+    average_rule,
 )
 """The rules that an engine may compile. Any other might look at a whole array at once."""

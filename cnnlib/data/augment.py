@@ -163,7 +163,7 @@ class Recolour:
         gain = factor(self.brightness) * factor(self.tint, images.shape[1])
         if self.saturation:
             images = images * saturation + images.mean(axis=1, keepdims=True) * (1 - saturation)
-        lit = images * (contrast * gain)
+        lit: Array = images * (contrast * gain)
         lit += images.mean(axis=(1, 2, 3), keepdims=True) * (1 - contrast) * gain
         return np.clip(lit, 0, 1, out=lit)
 

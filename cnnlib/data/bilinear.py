@@ -12,6 +12,8 @@ import numpy as np
 
 from cnnlib.arrays import Array
 
+type Reader = Callable[[Array, Array, Array, Array], None]
+
 FRAME = (1, 2)
 """The pixels that are added before and after each side, so that every place has four around it."""
 
@@ -65,13 +67,14 @@ def read_one_by_one(framed: Array, rows: Array, columns: Array, out: Array) -> N
 
 
 @functools.cache
-def quickest_reader() -> Callable[[Array, Array, Array, Array], None]:
+def quickest_reader() -> Reader:
     """Compile the loops, if there is a Numba with somewhere to keep them."""
     try:
         from numba import extending, njit
 
         for helper in (locate, blend):
             extending.register_jitable(inline="always")(helper)
-        return njit(cache=True)(read_one_by_one)
+        compiled: Reader = njit(cache=True)(read_one_by_one)
     except ImportError, RuntimeError:
         return read_all_at_once
+    return compiled

@@ -79,6 +79,18 @@ class Engine(ABC):
         """Apply one of `cnnlib.update_rules` to `value` and `memory`, in place."""
         rule(value, gradient, *memory, *settings)
 
+    def compute_loss(self, loss: Any, outputs: Array, targets: Array) -> Any:
+        """Return a loss's mean and the outputs' gradient."""
+        return loss.compute(outputs, targets)
+
+    def sum_of_squares(self, arrays: Sequence[Array]) -> Any:
+        """Add up the squares of all the numbers in some arrays."""
+        return sum((array * array).sum() for array in arrays)
+
+    def scaled(self, array: Array, factor: Any) -> Any:
+        """Multiply an array by a number. If that is 1, the result may be the same array."""
+        return array * factor
+
     @abstractmethod
     def matmul(self, left: Array, right: Array) -> Array:
         """Multiply two matrices, or two stacks of them whose leading axes are equal."""

@@ -16,6 +16,9 @@ LARGEST_LABEL = 2**24
 class Loss(ABC):
     """Call a loss with outputs and targets, and it returns its mean and the outputs' gradient."""
 
+    kind = ""
+    """What it computes, for an engine that has a kernel for that. A subclass's is not heeded."""
+
     def __call__(self, outputs: ArrayLike, targets: ArrayLike) -> tuple[float, Array]:
         array = as_numbers(outputs, "outputs")
         array = array.astype(np.result_type(array, np.float32), copy=False)

@@ -40,7 +40,7 @@ class SoftmaxCrossEntropy(ClassLoss):
     that equal `ignore_index` are left out. It is PyTorch's `CrossEntropyLoss`.
     """
 
-    replayable = True
+    kind, replayable = "SoftmaxCrossEntropy", True
     class_weights: list[float] | None = None
 
     def __init__(

@@ -1,13 +1,14 @@
 """Losses on masks, in which each output answers yes or no. All take raw scores, or logits."""
 
 import math
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cnnlib.arrays import Array, DataError, as_finite, as_numbers, in_range
-from cnnlib.layers.activations import Sigmoid, softmax
+from cnnlib.layers.activations import sigmoid, softmax
 from cnnlib.losses.base import LabelLoss, as_ignore_index, fits, or_one
 from cnnlib.losses.classes import ClassLoss, as_class_numbers
 from cnnlib.shapes import Shape, ShapeError
@@ -41,43 +42,61 @@ class MaskLoss(LabelLoss):
     def weigh_examples(self, targets: Array) -> Array:
         return self.count_targets(targets)
 
-    def mean(self, losses: Array, gradient: Array, targets: Array) -> tuple[Any, Array]:
-        """Turn each output's own loss and gradient into those of the mean."""
+
+class PointwiseMaskLoss(MaskLoss):
+    """The mean of a `function` of each output and its own target, and of the loss's `constants`."""
+
+    @property
+    @abstractmethod
+    def constants(self) -> tuple[float, ...]:
+        """The settings that `function` needs."""
+
+    @staticmethod
+    @abstractmethod
+    def function(output: Any, target: Any, *constants: float) -> tuple[Any, Any]:
+        """Return one output's loss and its slope, in lines that an engine can compile."""
+
+    def compute(self, outputs: Array, targets: Array) -> tuple[Array, Array]:
+        wanted = self.without_ignored(targets, targets).astype(outputs.dtype)
+        losses, slopes = self.function(outputs, wanted, *self.constants)
         if self.ignore_index is None:
-            return losses.mean(), gradient / losses.size
+            return losses.mean(), slopes / losses.size
         counted = (targets != self.ignore_index).astype(losses.dtype)
         count = or_one(counted.sum())
-        return (losses * counted).sum() / count, gradient * counted / count
+        return (losses * counted).sum() / count, slopes * counted / count
 
 
-class BinaryCrossEntropy(MaskLoss):
+class BinaryCrossEntropy(PointwiseMaskLoss):
     """The mean of −t ln(p) − (1 − t) ln(1 − p), where p = sigmoid(output) and t is the target.
 
     `positive_weight` multiplies the first term, to make up for a rare yes. Targets that equal
     `ignore_index` are left out. It is PyTorch's `BCEWithLogitsLoss`.
     """
 
-    replayable = True
+    kind, replayable = "pointwise", True
 
     def __init__(self, positive_weight: float = 1.0, *, ignore_index: int | None = None) -> None:
         self.positive_weight = in_range("positive_weight", positive_weight)
         self.ignore_index = as_ignore_index(ignore_index)
 
-    def compute(self, outputs: Array, targets: Array) -> tuple[Array, Array]:
-        wanted = self.without_ignored(targets, targets).astype(outputs.dtype)
-        yes, no = self.positive_weight * wanted, 1 - wanted
-        losses = yes * softplus(-outputs) + no * softplus(outputs)
-        return self.mean(losses, (yes + no) * Sigmoid.function(outputs) - yes, targets)
+    @property
+    def constants(self) -> tuple[float, ...]:
+        return (self.positive_weight,)
+
+    @staticmethod
+    def function(output: Any, target: Any, *constants: float) -> tuple[Any, Any]:
+        yes, no = constants[0] * target, 1 - target
+        return yes * softplus(-output) + no * softplus(output), (yes + no) * sigmoid(output) - yes
 
 
-class Focal(MaskLoss):
+class Focal(PointwiseMaskLoss):
     """Binary cross-entropy times (the probability of the wrong answer) ** gamma.
 
     The many easy pixels then count for little. A yes is weighted by `alpha` and a no by
     1 − `alpha`, unless that is None. It is the mean of torchvision's `sigmoid_focal_loss`.
     """
 
-    replayable = True
+    kind, replayable = "pointwise", True
 
     def __init__(
         self, alpha: float | None = 0.25, gamma: float = 2.0, *, ignore_index: int | None = None
@@ -86,17 +105,21 @@ class Focal(MaskLoss):
         self.gamma = in_range("gamma", gamma)
         self.ignore_index = as_ignore_index(ignore_index)
 
-    def compute(self, outputs: Array, targets: Array) -> tuple[Array, Array]:
-        yes = self.without_ignored(targets, targets).astype(outputs.dtype)
-        no, p, q = 1 - yes, Sigmoid.function(outputs), Sigmoid.function(-outputs)
-        entropy = yes * softplus(-outputs) + no * softplus(outputs)
+    @property
+    def constants(self) -> tuple[float, ...]:
+        weights = (1.0, 1.0) if self.alpha is None else (self.alpha, 1 - self.alpha)
+        return self.gamma, *weights
+
+    @staticmethod
+    def function(output: Any, target: Any, *constants: float) -> tuple[Any, Any]:
+        gamma, yes_weight, no_weight = constants
+        yes, no, p, q = target, 1 - target, sigmoid(output), sigmoid(-output)
+        entropy = yes * softplus(-output) + no * softplus(output)
         wrong = np.maximum(yes * q + no * p, 1e-30)
-        focus = wrong**self.gamma
-        if self.alpha is not None:
-            focus = focus * (self.alpha * yes + (1 - self.alpha) * no)
+        focus = wrong**gamma * (yes_weight * yes + no_weight * no)
         # The product rule, with `focus` taken out of both terms.
-        slope = p - yes + self.gamma * (no - yes) * (p * q / wrong) * entropy
-        return self.mean(focus * entropy, focus * slope, targets)
+        slope = p - yes + gamma * (no - yes) * (p * q / wrong) * entropy
+        return focus * entropy, focus * slope
 
 
 class Dice(MaskLoss):
@@ -108,7 +131,8 @@ class Dice(MaskLoss):
     left out.
     """
 
-    replayable = True
+    kind, replayable = "Dice", True
+    probability = staticmethod(sigmoid)
 
     def __init__(self, smooth: float = 1.0, *, ignore_index: int | None = None) -> None:
         self.smooth = in_range("smooth", smooth, least=1e-12)
@@ -127,7 +151,7 @@ class Dice(MaskLoss):
 
     def compute(self, outputs: Array, targets: Array) -> tuple[Array, Array]:
         are_masks, pixels = targets.ndim == outputs.ndim, tuple(range(2, outputs.ndim))
-        p = Sigmoid.function(outputs) if are_masks else softmax(outputs)
+        p = self.probability(outputs) if are_masks else softmax(outputs)
         t = targets.astype(outputs.dtype) if are_masks else ClassLoss.mark(outputs, targets)
         counted = self.without_ignored(np.ones_like(outputs), targets)
         pictures = or_one(counted.max(axis=(1, *pixels)).sum())  # those with any label

@@ -1,5 +1,8 @@
 """Losses whose targets are any numbers, one for each output."""
 
+from abc import abstractmethod
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,6 +13,17 @@ from cnnlib.shapes import Shape, ShapeError
 
 class RegressionLoss(Loss):
     """A loss with a target for each output."""
+
+    constants = ()
+
+    @staticmethod
+    @abstractmethod
+    def function(output: Any, target: Any) -> tuple[Any, Any]:
+        """Return one output's loss and its slope, in lines that an engine can compile."""
+
+    def compute(self, outputs: Array, targets: Array) -> tuple[Array, Array]:
+        losses, slopes = self.function(outputs, targets.astype(outputs.dtype))
+        return losses.mean(), slopes * (1 / slopes.size)
 
     def accept(self, targets: ArrayLike, output_shape: Shape) -> Array:
         array = as_finite(targets, np.float64, "targets")
@@ -24,18 +38,20 @@ class RegressionLoss(Loss):
 class SquaredError(RegressionLoss):
     """The mean of (output − target)², over every output of every example."""
 
-    replayable = True
+    kind, replayable = "pointwise", True
 
-    def compute(self, outputs: Array, targets: Array) -> tuple[Array, Array]:
-        errors = outputs - targets.astype(outputs.dtype)
-        return (errors * errors).mean(), errors * (2 / errors.size)
+    @staticmethod
+    def function(output: Any, target: Any) -> tuple[Any, Any]:
+        error = output - target
+        return error * error, 2 * error
 
 
 class AbsoluteError(RegressionLoss):
     """The mean of abs(output − target), over every output of every example: the L1 loss."""
 
-    replayable = True
+    kind, replayable = "pointwise", True
 
-    def compute(self, outputs: Array, targets: Array) -> tuple[Array, Array]:
-        errors = outputs - targets.astype(outputs.dtype)
-        return np.abs(errors).mean(), np.sign(errors) / errors.size
+    @staticmethod
+    def function(output: Any, target: Any) -> tuple[Any, Any]:
+        error = output - target
+        return np.abs(error), np.sign(error)

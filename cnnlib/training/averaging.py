@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cnnlib.arrays import Array, in_range
 from cnnlib.layers.base import arrays_of
 from cnnlib.network import Network
-from cnnlib.update_rules import descent_rule
+from cnnlib.update_rules import average_rule
 
 
 class WeightAverage:
@@ -25,7 +25,7 @@ class WeightAverage:
         share = engine.step_settings(self._advance)
         for average, latest in zip(_arrays(self.network), _arrays(self.trained)):
             if average.dtype.kind == "f":
-                engine.update(descent_rule, average, average - latest, [], share)
+                engine.update(average_rule, average, latest, [], share)
             else:  # a count, such as BatchNorm's of batches
                 average[...] = latest
 

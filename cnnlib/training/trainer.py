@@ -49,14 +49,14 @@ class Trainer:
     def learn(self, batch: Array, targets: Array, check: bool = True) -> tuple[Array, Array]:
         """Take one step on the engine's own arrays, and return the loss and the outputs."""
         outputs = self.network.forward_on_engine(batch)
-        loss, gradient = self.loss.compute(outputs, targets)
+        loss, gradient = self.network.engine.compute_loss(self.loss, outputs, targets)
         loss = self.team.mean(loss)
         if check:  # A GPU's queue checks later, so as not to wait here.
             self.guard.check_loss(float(loss), self.optimizer.steps)
         self.network.backward_on_engine(gradient)
         self.team.exchange()
         if self.clip_norm is not None:
-            clip_gradients(self.network.parameters.values(), self.clip_norm)
+            clip_gradients(self.network.parameters.values(), self.clip_norm, self.network.engine)
         with uninterrupted():
             self.optimizer.step()
             if self.average:

@@ -1,9 +1,13 @@
+import sys
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
 from cnnlib.arrays import DataError
-from cnnlib.data.augment import Chain, Erase, Recolour, Warp, transform
+from cnnlib.data import augment as augmenting
+from cnnlib.data import bilinear
+from cnnlib.data.augment import Chain, Erase, Recolour, Warp, resample, transform
 
 EVERYTHING = Warp(0.1, (0.8, 1.4), stretch=0.2, degrees=20, shear=0.2, flip=True)
 
@@ -27,6 +31,30 @@ def test_transform_matches_scipy(fill):
         for image, m, s in zip(images, matrices, shifts)
     ]
     np.testing.assert_allclose(transform(images, matrices, shifts, fill), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("warp", [EVERYTHING, Warp(0.3, flip=True, fill=0.5), Warp(zoom=(0.1, 1))])
+def test_numba_gives_the_same_bits(warp, monkeypatch):
+    images = np.asfortranarray(noise())
+    wanted = warp(images, rng())
+    monkeypatch.setattr(augmenting, "WORTH_COMPILING", 0)
+    np.testing.assert_array_equal(warp(images, rng()), wanted, strict=True)
+    assert bilinear.quickest_reader().signatures
+
+
+def test_without_numba_large_batches_are_read_by_numpy(monkeypatch):
+    monkeypatch.setitem(sys.modules, "numba", None)
+    assert bilinear.quickest_reader.__wrapped__() is bilinear.read_all_at_once
+
+
+@pytest.mark.parametrize("limit", [0, np.inf])
+def test_places_far_outside_are_read_safely_and_nan_is_refused(limit, monkeypatch):
+    monkeypatch.setattr(augmenting, "WORTH_COMPILING", limit)
+    images, far = noise(), np.array([[-np.inf, -1e30, 1e30, np.inf]])
+    corners = images[:, :, None, [0, 0, -1, -1], [0, 0, -1, -1]]
+    np.testing.assert_array_equal(resample(images, far, far), corners)
+    with pytest.raises(DataError, match="some are NaN"):
+        resample(images, far, far * np.nan)
 
 
 def test_shifts_and_flips_move_whole_pixels_and_reach_every_place():

@@ -1,8 +1,10 @@
-"""The engine itself: which layers it compiles, and the update rules."""
+"""The engine itself: which layers, losses and update rules it compiles."""
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
+
+import numpy as np
 
 from cnnlib import update_rules
 from cnnlib.arrays import Array, whole_number
@@ -16,10 +18,11 @@ from cnnlib.engines.compiled.grouping import (
     is_known,
     unnest,
 )
+from cnnlib.engines.compiled.losses import compute_loss, has_kernel
 from cnnlib.engines.compiled.machine.threads import default_threads, thread_pool
 from cnnlib.engines.compiled.matmul import matmul, suits
 from cnnlib.engines.compiled.stages.base import settle
-from cnnlib.engines.compiled.updates import Update, alike
+from cnnlib.engines.compiled.updates import alike, scale_rule, sum_of_squares, update
 from cnnlib.engines.im2col import Im2colEngine
 
 
@@ -75,16 +78,25 @@ class CompiledEngine(Im2colEngine):
         settings: Sequence[float],
     ) -> None:
         # A rule from elsewhere may look at the whole array, so it cannot be run a vector at a time.
-        ours = rule in update_rules.ELEMENTWISE
-        if not (ours and value.dtype.char in "fd" and alike(value, (gradient, *memory))):
+        if rule in update_rules.ELEMENTWISE and alike(value, (gradient, *memory)):
+            update(rule, (gradient, value, *memory), settings, thread_pool(self.threads))
+        else:
             super().update(rule, value, gradient, memory, settings)
-            return
-        key = rule, value.size, value.dtype, self.threads
-        if key not in _updates:
-            _updates[key] = Update(
-                rule, value, 1 + len(memory), len(settings), thread_pool(self.threads)
-            )
-        _updates[key].run((gradient, value, *memory), settings)
 
+    def compute_loss(self, loss: Any, outputs: Array, targets: Array) -> Any:
+        if not has_kernel(loss, outputs, targets):
+            return super().compute_loss(loss, outputs, targets)
+        return compute_loss(loss, outputs, targets, thread_pool(self.threads))
 
-_updates: dict[Any, Update] = {}
+    def sum_of_squares(self, arrays: Sequence[Array]) -> Any:
+        if not all(alike(array, ()) for array in arrays):
+            return super().sum_of_squares(arrays)
+        return sum_of_squares(arrays, thread_pool(self.threads))
+
+    def scaled(self, array: Array, factor: Any) -> Any:
+        if factor == 1:
+            return array
+        if not alike(result := np.empty_like(array), (array,)):
+            return super().scaled(array, factor)
+        update(scale_rule, (array, result), (factor,), thread_pool(self.threads))
+        return result

@@ -9,7 +9,15 @@ import numpy as np
 from cnnlib.arrays import Array
 from cnnlib.engines.compiled.machine.schedule import Schedule
 from cnnlib.engines.compiled.machine.threads import ThreadPool
-from cnnlib.engines.compiled.machine.vectors import Pointer, lanes_of, load, store
+from cnnlib.engines.compiled.machine.vectors import (
+    Pointer,
+    Vector,
+    lanes_of,
+    load,
+    store,
+    total,
+    zeros,
+)
 
 
 def apply_rule(
@@ -27,8 +35,34 @@ def apply_rule(
         store(arrays, at, end - at, new)
 
 
+def scale_rule(result: Vector, source: Vector, factor: float) -> tuple[Vector]:
+    return (source * factor,)
+
+
+def add_squares(values: Pointer, count: int, sums: Pointer) -> None:
+    """Add to sums[0], a float64. Only short runs are summed in a vector, so as to round little."""
+    for first in range(0, count, 1024):
+        squares = zeros(values)
+        for at in range(first, min(first + 1024, count), lanes_of(values)):
+            some = load(values, at, count - at)
+            squares += some * some
+        sums[0] += total(squares)
+
+
+def sum_of_squares(arrays: Sequence[Array], thread_pool: ThreadPool) -> float:
+    """Add up the squares in arrays that fill their memory."""
+    schedule, sums = Schedule(thread_pool), np.zeros((thread_pool.threads, 16))
+    for array in arrays:
+        flat = array.ravel("K")
+        for part, piece in schedule.share(flat.size, flat.size / 16):
+            schedule.call(add_squares, flat[piece], piece.stop - piece.start, sums[part])
+    with thread_pool.lock:
+        schedule.run()
+    return float(sums.sum())
+
+
 def alike(value: Array, others: Sequence[Array]) -> bool:
-    """Say whether the arrays all fill their memory, in the same order, so that one loop suits."""
+    """Say whether arrays of floats all fill their memory, in one order, so that one loop suits."""
     for other in others:
         if other.shape != value.shape or other.dtype != value.dtype:
             return False
@@ -37,7 +71,8 @@ def alike(value: Array, others: Sequence[Array]) -> bool:
             and np.squeeze(other).strides != np.squeeze(value).strides
         ):
             return False
-    return value.flags.writeable and _is_packed(value.shape, value.strides, value.itemsize)
+    floats = value.dtype.char in "fd" and value.flags.writeable
+    return floats and _is_packed(value.shape, value.strides, value.itemsize)
 
 
 @functools.cache
@@ -75,3 +110,19 @@ class Update:
             self.addresses[:] = [array.ctypes.data for array in arrays]
             self.settings[:] = settings
             self.schedule.run()
+
+
+_updates: dict[Any, Update] = {}
+
+
+def update(
+    rule: Callable[..., object],
+    arrays: Sequence[Array],
+    settings: Sequence[float],
+    pool: ThreadPool,
+) -> None:
+    """Apply a rule to arrays that are `alike`: the gradient, the value, and then the memory."""
+    key = rule, arrays[0].size, arrays[0].dtype, pool
+    if key not in _updates:
+        _updates[key] = Update(rule, arrays[0], len(arrays) - 1, len(settings), pool)
+    _updates[key].run(arrays, settings)

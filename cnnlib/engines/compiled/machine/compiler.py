@@ -18,9 +18,10 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic, register_jitable
 
+from cnnlib.engines.compiled.machine.functions import CONTRACTED, INLINED
 from cnnlib.engines.compiled.machine.tiles import TileType
 from cnnlib.engines.compiled.machine.transforms import TransformType
-from cnnlib.engines.compiled.machine.vectors import CONTRACTED, INLINED, INT64
+from cnnlib.engines.compiled.machine.vectors import INT64
 
 type Kernel = Callable[..., Any]
 
@@ -74,12 +75,16 @@ def inlined(function: Kernel) -> Any:
     return numba.njit(error_model="numpy", **INLINED)(function)
 
 
+def _helpers(function: Kernel) -> Iterator[Kernel]:
+    """Yield the plain functions that one calls by name."""
+    return filter(inspect.isfunction, map(function.__globals__.get, function.__code__.co_names))
+
+
 @functools.cache
 def with_helpers(function: Kernel) -> Kernel:
-    """Let a plain function be compiled although it calls others, which must be in its own file."""
-    for name in function.__code__.co_names:
-        if inspect.isfunction(helper := function.__globals__.get(name)):
-            _register(with_helpers(helper))
+    """Let a plain function be compiled although it calls others."""
+    for helper in _helpers(function):
+        _register(with_helpers(helper))
     return function
 
 
@@ -144,7 +149,8 @@ def _announce() -> None:
 @functools.cache
 def _source(function: Kernel) -> str:
     """Digest what a function is compiled from. Numba's own cache would watch only this file."""
-    files = [Path(function.__code__.co_filename), *sorted(Path(__file__).parent.glob("*.py"))]
+    files = [Path(each.__code__.co_filename) for each in (function, *_helpers(function))]
+    files += sorted(Path(__file__).parent.glob("*.py"))
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in files if file.exists()))
     return f"{function.__qualname__} {digest.hexdigest()}"
 

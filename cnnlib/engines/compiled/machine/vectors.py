@@ -4,7 +4,6 @@ Vectors know NumPy's arithmetic, so the activations and update rules compile for
 Each function here that takes a `builder` writes LLVM instructions; it runs while compiling.
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -18,7 +17,6 @@ from numba.extending import (
     intrinsic,
     lower_builtin,
     models,
-    overload,
     register_model,
     type_callable,
 )
@@ -264,61 +262,3 @@ teach(np.maximum, 2, lambda b, x, y: b.select(_beats(b, y, x), y, x))
 teach(np.minimum, 2, lambda b, x, y: b.select(_beats(b, y, x, "<"), y, x))
 teach(beats, 2, lambda b, x, y: _flag(b, _beats(b, x, y), x))
 teach(where, 3, _where)
-
-
-@intrinsic
-def _two_to_the(typing: Any, rounded: Any) -> Any:
-    """Move the whole number in a float's last bits into its exponent."""
-    facts = np.finfo(str(rounded.number))
-    whole = ir.VectorType(ir.IntType(facts.bits), rounded.lanes)
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bias, shift = (whole([int(n)] * rounded.lanes) for n in (facts.maxexp - 1, facts.nmant))
-        exponent = builder.add(builder.bitcast(values[0], whole), bias)
-        return builder.bitcast(builder.shl(exponent, shift), rounded.llvm)
-
-    return rounded(rounded), emit
-
-
-def _exp_parts(x: Vector) -> tuple[Vector, Vector]:
-    """Return 2ⁿ and exp(r) − 1, where x = n ln 2 + r and r is small."""
-    raise NotImplementedError("This exists only in compiled code.")
-
-
-INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-CONTRACTED = INLINED | {"fastmath": {"contract"}}
-"""For polynomials: a × b + c becomes one instruction, which rounds once."""
-
-
-@overload(_exp_parts, jit_options=CONTRACTED)
-def _vector_exp_parts(x):  # type: ignore[no-untyped-def]
-    facts = np.finfo(str(x.number))
-    rounder, limit = 1.5 * 2.0**facts.nmant, (facts.maxexp - 2) * math.log(2)
-    terms = tuple(1 / math.factorial(n) for n in range(7 if facts.bits == 32 else 13, 0, -1))
-
-    def parts(x):  # type: ignore[no-untyped-def]
-        inside = np.minimum(np.maximum(x, -limit), limit)
-        rounded = inside * (1 / math.log(2)) + rounder  # so large that no fraction survives
-        n = rounded - rounder
-        r = inside - n * 0.693359375 + n * 2.1219444005469058e-4  # ln 2, in two pieces
-        series = r * terms[0]
-        for term in terms[1:]:
-            series = (series + term) * r
-        return where(x < -limit, 0, _two_to_the(rounded)), series
-
-    return parts
-
-
-def _exp(x):  # type: ignore[no-untyped-def]
-    power, series = _exp_parts(x)
-    return power * series + power
-
-
-def _tanh(x):  # type: ignore[no-untyped-def]
-    power, series = _exp_parts(x + x)
-    grown = power * series + (power - 1)
-    return grown / (grown + 2)
-
-
-overload(np.exp, jit_options=CONTRACTED)(lambda x: _exp if isinstance(x, VectorType) else None)
-overload(np.tanh, jit_options=INLINED)(lambda x: _tanh if isinstance(x, VectorType) else None)
