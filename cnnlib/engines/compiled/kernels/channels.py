@@ -1,5 +1,7 @@
 """Kernels that keep the channels apart, and so take a vector of them at a time."""
 
+from cnnlib.engines.compiled.kernels.pixels import RUN
+from cnnlib.engines.compiled.machine.tiles import ask_for
 from cnnlib.engines.compiled.machine.vectors import Pointer, further, lanes_of, load, store, zeros
 
 
@@ -28,6 +30,9 @@ def product_by_channel(
         for channel in range(0, channels, lanes_of(out)):
             width = channels - channel
             first = second = third = fourth = zeros(out)
+            for k in (depth // 2, depth - 1):  # The rows that no earlier window has fetched.
+                ask_for(lefts, left_columns[k] + RUN * channels + channel)
+                ask_for(lefts, left_columns[k] + (RUN - 1) * channels + channel)
             for k in range(depth):
                 factor = load(right, k * channels + channel, width)
                 a, b, c, d = load(lefts, left_columns[k] + channel, width)
@@ -53,25 +58,23 @@ def gradients_by_channel(
 ) -> None:
     """Go back through `product_by_channel`, and add to the gradients of its two factors.
 
-    Two rows go together, which halves the additions to the right one's.
+    For a run of rows, an entry of the right one and its gradient stay in registers.
     """
-    for row in range(0, rows, 2):
-        following = min(row + 1, rows - 1)
+    for top in range(0, rows, RUN):
         for channel in range(0, channels, lanes_of(right)):
             width = channels - channel
-            first = load(out_gradient, row * channels + channel, width)
-            second = zeros(right)
-            if following > row:
-                second = load(out_gradient, following * channels + channel, width)
-            one, two = left_rows[row] + channel, left_rows[following] + channel
             for k in range(depth):
-                at, a, b = k * channels + channel, one + left_columns[k], two + left_columns[k]
-                both = load(left, a, width) * first + load(left, b, width) * second
-                store(right_gradient, at, width, load(right_gradient, at, width) + both)
-                if left_gradient is not None:
-                    factor = load(right, at, width)
-                    store(left_gradient, a, width, load(left_gradient, a, width) + factor * first)
-                    store(left_gradient, b, width, load(left_gradient, b, width) + factor * second)
+                entry, cell = k * channels + channel, left_columns[k] + channel
+                factor, total = load(right, entry, width), load(right_gradient, entry, width)
+                for row in range(top, min(top + RUN, rows)):
+                    at = left_rows[row] + cell
+                    upstream = load(out_gradient, row * channels + channel, width)
+                    ask_for((left,), at + RUN * channels)
+                    total += load(left, at, width) * upstream
+                    if left_gradient is not None:
+                        so_far = load(left_gradient, at, width)
+                        store(left_gradient, at, width, so_far + factor * upstream)
+                store(right_gradient, entry, width, total)
 
 
 def add_shares(
