@@ -25,7 +25,7 @@ def border_of(images: Array) -> Array:
 
 def grow(mask: Array) -> Array:
     """Spread a mask by one pixel up, down, left and right."""
-    grown = mask.copy()
+    grown = mask.copy(order="K")
     grown[..., 1:, :] |= mask[..., :-1, :]
     grown[..., :-1, :] |= mask[..., 1:, :]
     grown[..., 1:] |= mask[..., :-1]
@@ -43,7 +43,8 @@ def plain_background(images: Array, tolerance: float = TOLERANCE) -> Array:
     color = np.median(border_of(images), axis=-1)[..., None, None]
     alike = (np.abs(images - color) <= in_range("tolerance", tolerance)).all(axis=1)
     alike &= border_of(alike).mean(axis=-1)[:, None, None] >= PLAIN
-    reached: Array = alike.copy()
+    alike = np.asfortranarray(alike)  # A slice of every image at once is then a few long runs.
+    reached: Array = alike.copy(order="K")
     reached[:, 1:-1, 1:-1] = False
     while not np.array_equal(further := grow(reached) & alike, reached):
         reached = further
@@ -53,7 +54,7 @@ def plain_background(images: Array, tolerance: float = TOLERANCE) -> Array:
 def key_out(images: Array, tolerance: float = TOLERANCE) -> Array:
     """Make cut-outs of objects on plain backgrounds. Any other image stays whole."""
     # The object's outermost pixels go too: they are part background, and would leave a halo.
-    alpha = ~grow(plain_background(images, tolerance))
+    alpha = np.ascontiguousarray(~grow(plain_background(images, tolerance)))
     return np.concatenate([images, alpha[:, None]], axis=1, dtype=np.float32)
 
 
