@@ -17,7 +17,7 @@ import cnnlib as cl
 from benchmarks import alone
 from benchmarks.drawn import draw
 from benchmarks.networks import LARGE, LENET, MODERN, NAMED, SMALL_RESIDUAL, UNSEEN, Case
-from benchmarks.profiling import profile_of
+from benchmarks.profiling import profile_prediction, profile_step
 from benchmarks.racing import (
     BFLOAT16,
     OUR_BFLOAT16,
@@ -30,6 +30,7 @@ from benchmarks.racing import (
 from benchmarks.twins import in_pytorch
 from cnnlib.arrays import Array
 from cnnlib.data.augment import Chain, Recolour, Warp
+from cnnlib.engines import get_engine
 from cnnlib.engines.compiled import CompiledEngine
 from cnnlib.engines.compiled.machine.bfloat16 import HAS_BFLOAT16
 from cnnlib.engines.compiled.machine.vectors import VECTOR_BYTES
@@ -103,7 +104,30 @@ def avx2(rivals: Sequence[str]) -> Rows:
 
 def profile(rivals: Sequence[str]) -> Rows:
     cases = {case.name: case for case in (LENET, *MODERN)} | draw(SEED)
-    return {name: profile_of(case) for name, case in cases.items()}
+    return {name: profile_step(case) for name, case in cases.items()}
+
+
+def inference_profile(rivals: Sequence[str]) -> Rows:
+    networks = {case.name: case.network("numba") for case in NAMED}
+    networks["ResNet-18"] = resnet18(engine="numba")
+    return {name: profile_prediction(network) for name, network in networks.items()}
+
+
+def _race_loss(loss: cl.Loss, outputs: Array, targets: Array) -> dict[str, Any]:
+    given = loss, outputs, loss.accept(targets, outputs.shape)
+    works = {n: functools.partial(get_engine(n).compute_loss, *given) for n in ("numba", "numpy")}
+    for ours, plain in zip(*(work() for work in works.values())):
+        np.testing.assert_allclose(ours, plain, rtol=1e-4, atol=1e-4 / outputs.size)
+    return {"batch": len(outputs), "seconds": race(works, rounds=3)}
+
+
+def losses(rivals: Sequence[str]) -> Rows:
+    rng = np.random.default_rng(0)
+    outputs = rng.standard_normal((16, 10, 64, 64), np.float32)
+    labels, masks = rng.integers(10, size=(16, 64, 64)), rng.integers(2, size=outputs.shape)
+    cases: list[tuple[cl.Loss, Array]] = [(cl.SoftmaxCrossEntropy(), labels), (cl.Dice(), labels)]
+    cases += [(loss, masks) for loss in (cl.BinaryCrossEntropy(), cl.Focal(), cl.AbsoluteError())]
+    return {type(loss).__name__: _race_loss(loss, outputs, targets) for loss, targets in cases}
 
 
 def large(rivals: Sequence[str]) -> Rows:
@@ -228,9 +252,10 @@ def memory(rivals: Sequence[str]) -> Rows:
 def startup(rivals: Sequence[str]) -> Rows:
     seconds = []
     with tempfile.TemporaryDirectory() as cache:
+        caching = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
         for _ in range(4):
             start = time.perf_counter()
-            alone.run("start", environment=os.environ | {"NUMBA_CACHE_DIR": cache})
+            alone.run("start", environment=caching)
             seconds.append(time.perf_counter() - start)
     return {"LeNet": {"seconds": {"cold": summary(seconds[:1]), "warm": summary(seconds[1:])}}}
 
@@ -270,8 +295,8 @@ def roofline(rivals: Sequence[str]) -> Rows:
 PARTS = {
     part.__name__: part
     for part in (
-        *(training, unseen, drawn, modern, large, avx2, profile, bfloat16, rounding),
-        *(inference, resnet),
+        *(training, unseen, drawn, modern, losses, large, avx2, profile, bfloat16, rounding),
+        *(inference, resnet, inference_profile),
         *(fit, ways, memory, startup, numpy, ladder, roofline),
     )
 }

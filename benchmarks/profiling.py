@@ -1,21 +1,25 @@
-"""Find where a step on the `numba` engine spends its time, by making its calls one at a time."""
+"""Find where the `numba` engine spends its time, by making its calls one at a time."""
 
 import ctypes
 import math
 import statistics
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
 
 from benchmarks.networks import Case
 from benchmarks.racing import make_trainer, race
-from cnnlib import Conv2D, Dense
+from cnnlib import Conv2D, Dense, Network
 from cnnlib.engines.compiled import CompiledEngine
-from cnnlib.engines.compiled.fused import Fused, Program
+from cnnlib.engines.compiled.fused import Fused
 from cnnlib.engines.compiled.machine.compiler import RECIPES, compiled
+from cnnlib.engines.compiled.machine.schedule import Schedule
+
+type Work = Callable[[], object]
 
 JOBS = {
     **dict.fromkeys(("dense_product", "sparse_product"), "products"),
@@ -27,11 +31,11 @@ JOBS = {
 DOOR = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
 
-def time_kernels(program: Program) -> dict[str, float]:
-    """Make each call of a pass forward and a pass backward, and add up the seconds by job."""
+def time_kernels(schedules: Sequence[Schedule]) -> dict[str, float]:
+    """Make each call of some passes, and add up the seconds by job."""
     kernels = {compiled(*recipe).address: recipe[0].__name__ for recipe in RECIPES.values()}
     seconds = dict.fromkeys((*JOBS.values(), "other kernels"), 0.0)
-    for calls in (*program.forward.tables, *program.backward_to_parameters.tables):
+    for calls in (table for schedule in schedules for table in schedule.tables):
         for call in calls:
             kernel, arguments = DOOR(int(call[0])), call[1:].ctypes.data
             start = time.perf_counter()
@@ -41,44 +45,65 @@ def time_kernels(program: Program) -> dict[str, float]:
     return seconds
 
 
-def shares_of_a_step(case: Case, rounds: int = 15) -> dict[str, float]:
-    """Split a step on one thread into the kernels' jobs, and the rest."""
-    trainer, batch = make_trainer(case, CompiledEngine(1)), case.examples()
-    trainer.step(*batch)
-    (fused,) = trainer.network.plan
-    program, in_passes = cast(Fused, fused).programs[case.batch], []
+def shares_of(work: Work, schedules: Sequence[Schedule], rounds: int = 15) -> dict[str, float]:
+    """Split work on one thread into the jobs of the kernels in its passes, and the rest."""
+    in_passes = []
 
-    def clocked(run: Callable[[], None]) -> Callable[[], None]:
-        return lambda: in_passes.append(timeit.timeit(run, number=1))
+    def clocked(run: Work) -> None:
+        start = time.perf_counter()
+        run()
+        in_passes.append(time.perf_counter() - start)
 
-    for schedule in (program.forward, program.backward_to_parameters):
-        vars(schedule)["run"] = clocked(schedule.run)
-    whole = timeit.timeit(lambda: trainer.step(*batch), number=rounds)
-    rest, timings = 1 - sum(in_passes) / whole, [time_kernels(program) for _ in range(rounds)]
+    for schedule in schedules:
+        vars(schedule)["run"] = partial(clocked, schedule.run)
+    whole = timeit.timeit(work, number=rounds)
+    rest, timings = 1 - sum(in_passes) / whole, [time_kernels(schedules) for _ in range(rounds)]
     seconds = {job: statistics.median(each[job] for each in timings) for job in timings[0]}
     shares = {job: (1 - rest) * seconds[job] / sum(seconds.values()) for job in seconds}
     return {job: round(share, 3) for job, share in (shares | {"the rest": rest}).items()}
 
 
-def operations(case: Case) -> int:
-    """Count those of a step's products, done plainly. The first layer has no input's gradient."""
-    multiply_adds: list[int] = [
+def multiply_adds(network: Network) -> list[int]:
+    """Count those of each convolution and dense layer, for one example going forward."""
+    return [
         layer.weight.value[0].size * math.prod(layer.output_shape)
-        for _, layer in case.network("numpy").body.walk()
+        for _, layer in network.body.walk()
         if isinstance(layer, Conv2D | Dense)
     ]
-    return 2 * case.batch * (3 * sum(multiply_adds) - multiply_adds[0])
 
 
-def profile_of(case: Case) -> dict[str, Any]:
-    """Time a step in turns with a large product, whose best rate stands for the machine's peak."""
-    trainer, batch = make_trainer(case, "numba"), case.examples()
+def operations(case: Case) -> int:
+    """Count those of a step's products, done plainly. The first layer has no input's gradient."""
+    counts = multiply_adds(case.network("numpy"))
+    return 2 * case.batch * (3 * sum(counts) - counts[0])
+
+
+def beside_the_peak(work: Work) -> dict[str, Any]:
+    """Time work in turns with a large product, whose best rate stands for the machine's peak."""
     square = np.ones((1024, 1024), np.float32)
-    trainer.step(*batch)
-    raced = race({"numba": lambda: trainer.step(*batch), "product": lambda: square @ square}, 5)
-    return {
-        "seconds": raced,
-        "operations": operations(case),
-        "peak": round(2 * 1024**3 / raced["product"]["low"]),
-        "shares": shares_of_a_step(case),
-    }
+    work()
+    raced = race({"numba": work, "product": lambda: square @ square}, 5)
+    return {"seconds": raced, "peak": round(2 * 1024**3 / raced["product"]["low"])}
+
+
+def profile_step(case: Case) -> dict[str, Any]:
+    """Profile a training step."""
+    batch, alone = case.examples(), make_trainer(case, CompiledEngine(1))
+    timed = beside_the_peak(partial(make_trainer(case, "numba").step, *batch))
+    alone.step(*batch)
+    (fused,) = alone.network.plan
+    program = cast(Fused, fused).programs[case.batch]
+    passes = program.forward, program.backward_to_parameters
+    shares = shares_of(partial(alone.step, *batch), passes)
+    return timed | {"operations": operations(case), "shares": shares}
+
+
+def profile_prediction(network: Network) -> dict[str, Any]:
+    """Profile `predict` on one image."""
+    image, alone = np.ones((1, *network.input_shape), np.float32), network.copy(CompiledEngine(1))
+    timed = beside_the_peak(partial(network.predict, image))
+    alone.predict(image)
+    plan = alone.body.inference_plan
+    passes = [step.programs[1].forward for step in plan if isinstance(step, Fused)]
+    shares = shares_of(partial(alone.predict, image), passes, rounds=100)
+    return timed | {"operations": 2 * sum(multiply_adds(network)), "shares": shares}

@@ -25,10 +25,12 @@ def speed_up(row: Mapping[str, Any], rival: str = "PyTorch", ours: str = "numba"
     return min(time for name, time in times.items() if name.startswith(rival)) / times[ours]
 
 
-def races(rows: Mapping[str, Any], rivals: Sequence[str] = ("PyTorch",)) -> str:
+def races(
+    rows: Mapping[str, Any], rivals: Sequence[str] = ("PyTorch",), heading: str = "Network"
+) -> str:
     names = list(medians(next(iter(rows.values()))))
     return markdown(
-        ["Network", "Batch", *names, *(f"Speed-up on {rival}" for rival in rivals)],
+        [heading, "Batch", *names, *(f"Speed-up on {rival}" for rival in rivals)],
         (
             [network, row["batch"], *map(duration, medians(row).values())]
             + [f"{speed_up(row, rival, names[0]):.2f}×" for rival in rivals]
@@ -61,11 +63,11 @@ def rounding(rows: Mapping[str, Any]) -> str:
     return markdown(["Products", "Test accuracy from three seeds"], lines)
 
 
-def profile(rows: Mapping[str, Any]) -> str:
+def profile(rows: Mapping[str, Any], work: str = "A step") -> str:
     jobs = map(str.capitalize, next(iter(rows.values()))["shares"])
     peak = max(row["peak"] for row in rows.values())
     table = markdown(
-        ["Network", "A step", "Plain products at the peak", *jobs],
+        ["Network", work, "Plain products at the peak", *jobs],
         (
             [name, duration(row["seconds"]["numba"]["low"]), duration(row["operations"] / peak)]
             + [f"{share:.0%}" for share in row["shares"].values()]
@@ -146,6 +148,8 @@ TABLES: dict[str, Callable[[Mapping[str, Any]], str]] = {
     **dict.fromkeys(("training", "unseen", "large", "modern"), races),
     **dict.fromkeys(("drawn", "avx2"), drawn),
     **{table.__name__: table for table in (ways, bfloat16, rounding, profile)},
+    "losses": lambda rows: races(rows, ("numpy",), "Loss"),
+    "inference_profile": lambda rows: profile(rows, "One image"),
     "inference": lambda rows: races(rows, ("PyTorch", "ONNX Runtime")),
     **{table.__name__: table for table in (resnet, numpy, fit, memory, startup, ladder, roofline)},
 }

@@ -76,8 +76,8 @@ def transform(
     center = np.array([height - 1, width - 1]) / 2
     start = (center + shifts - matrices @ center).T.astype(np.float32, order="C")[..., None]
     by_row, by_column = matrices.T.astype(np.float32, order="C")[..., None]
-    row, column = np.indices((height, width), np.float32).reshape(2, -1)
-    places = ((start + by_row * row) + by_column * column).reshape(2, -1, height, width)
+    row, column = np.arange(height, dtype=np.float32), np.arange(width, dtype=np.float32)
+    places = (start + by_row * row)[..., None] + (by_column * column)[..., None, :]
     rows, columns = np.rint(places) if nearest else places
     return resample(images, rows, columns, fill)
 

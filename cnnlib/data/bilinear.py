@@ -55,10 +55,11 @@ def read_one_by_one(framed: Array, rows: Array, columns: Array, out: Array) -> N
     (count, channels, height, width), places = framed.shape, rows.shape[1]
     corners, (down, across) = np.empty(places, np.uint32), np.empty((2, places), out.dtype)
     for image in range(count):
+        between = False
         for i in range(places):
             row, column = rows[image, i], columns[image, i]
             corners[i], down[i], across[i] = locate(row, column, height, width)
-        between = down.any() or across.any()
+            between |= down[i] + across[i] > 0
         for channel in range(channels):
             line, values = framed[image, channel].ravel(), out[image, channel]
             for i in range(places):

@@ -52,7 +52,8 @@ def test_a_profile_counts_the_products_and_times_only_the_kernels_that_ran():
     assert profiling.operations(wide) == 2 * 200 * (2 * 600 * 500 + 3 * 500 * 10)
     trainer = racing.make_trainer(wide, "numba")
     trainer.step(*wide.examples())
-    seconds = profiling.time_kernels(trainer.network.plan[0].programs[200])
+    program = trainer.network.plan[0].programs[200]
+    seconds = profiling.time_kernels([program.forward, program.backward_to_parameters])
     assert seconds["products"] > 0 and seconds["copies"] > 0 and seconds["transforms"] == 0
 
 
