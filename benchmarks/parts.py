@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr
 from dataclasses import replace
+from timeit import timeit
 from typing import Any
 
 import numpy as np
@@ -103,7 +104,7 @@ def avx2(rivals: Sequence[str]) -> Rows:
 
 
 def profile(rivals: Sequence[str]) -> Rows:
-    cases = {case.name: case for case in (LENET, *MODERN)} | draw(SEED)
+    cases = {case.name: case for case in (LENET, *MODERN, *UNSEEN[1:3])} | draw(SEED)
     return {name: profile_step(case) for name, case in cases.items()}
 
 
@@ -207,21 +208,29 @@ def resnet(rivals: Sequence[str]) -> Rows:
     return rows
 
 
-def _race_fit(case: Case, dataset: cl.data.Dataset) -> dict[str, Any]:
-    fitting, stepping = make_trainer(case, "numba"), make_trainer(case, "numba")
-    batches = list(dataset.batches(case.batch))
+def _time_fit(case: Case, dataset: cl.data.Dataset) -> dict[str, Any]:
+    """Time whole runs, and the steps inside each, so that both meet the same machine."""
+    trainer, seconds = make_trainer(case, "numba"), {"fit": list[float](), "steps": list[float]()}
+    step = trainer.step
 
-    def whole() -> None:
+    def clocked(*batch: Array) -> float:
+        start = time.perf_counter()
+        loss = step(*batch)
+        seconds["steps"][-1] += time.perf_counter() - start
+        return loss
+
+    vars(trainer)["step"] = clocked
+    for _ in range(6):
+        seconds["steps"].append(0)
         with redirect_stderr(io.StringIO()):
-            fitting.fit(dataset, batch_size=case.batch)
-
-    works = {"fit": whole, "steps": lambda: [stepping.step(*batch) for batch in batches]}
-    return {"batch": case.batch, "steps": len(batches), "seconds": race(works, rounds=5)}
+            seconds["fit"].append(timeit(lambda: trainer.fit(dataset, 1, case.batch), number=1))
+    warm = {name: summary(each[1:]) for name, each in seconds.items()}
+    return {"batch": case.batch, "steps": dataset.batch_count(case.batch), "seconds": warm}
 
 
 def fit(rivals: Sequence[str]) -> Rows:
     digits = cl.data.mnist()[0][:19200]
-    return {case.name: _race_fit(case, digits) for case in NAMED[:2]}
+    return {case.name: _time_fit(case, digits) for case in NAMED[:2]}
 
 
 def _race_ways(case: Case) -> dict[str, Any]:

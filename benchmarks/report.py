@@ -99,7 +99,7 @@ def numpy(rows: Mapping[str, Any]) -> str:
 
 def fit(rows: Mapping[str, Any]) -> str:
     return markdown(
-        ["Network", "Steps", "`fit`", "The steps alone", "Extra"],
+        ["Network", "Steps", "`fit`", "Its steps", "Extra"],
         (
             [name, row["steps"], *map(duration, medians(row).values()), f"{extra(row):+.1%}"]
             for name, row in rows.items()

@@ -1,4 +1,4 @@
-"""The arithmetic of each optimiser, for one parameter.
+"""The arithmetic of each optimiser, and of the average of the weights, for one parameter.
 
 A rule takes the value, its gradient, what the optimiser remembers, and then its settings. Given
 arrays, it changes the value and the memory in place. It also returns them, so that an engine can
@@ -102,7 +102,7 @@ def adam_rule(
 
 
 def average_rule(value: Numbers, latest: Numbers, share: float) -> tuple[Numbers]:
-    """Go a share of the way to the latest weights. It needs no gradient, and is no optimiser's."""
+    """Go a share of the way to the latest weights, which stand in the gradient's place."""
     value -= share * (value - latest)
     return (value,)
 

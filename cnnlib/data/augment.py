@@ -15,8 +15,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cnnlib.arrays import Array, DataError, as_floats, as_numbers, in_range
-from cnnlib.data.bilinear import FRAME, WORTH_COMPILING, quickest_reader, read_all_at_once
+from cnnlib.arrays import Array, DataError, as_numbers, in_range
+from cnnlib.data.bilinear import FRAME, reader_for
 
 type Augmentation = Callable[[Array, np.random.Generator], Array]
 
@@ -44,10 +44,11 @@ def resample(images: Array, rows: Array, columns: Array, fill: float | None = No
     A place between pixels gets a blend of the four around it. Past the edge lies the value `fill`
     or, if that is None, more of the nearest edge pixel.
     """
-    images = as_floats(images)
-    (count, channels), sides = images.shape[:2], np.broadcast(rows, columns).shape[-2:]
+    (count, channels), (height, width) = images.shape[:2], np.broadcast(rows, columns).shape[-2:]
     rows, columns = (
-        np.ascontiguousarray(np.broadcast_to(each, (count, *sides)), images.dtype)
+        np.ascontiguousarray(
+            np.broadcast_to(each, (count, height, width)), np.result_type(images, np.float32)
+        ).reshape(count, height * width)
         for each in (rows, columns)
     )
     if np.isnan(rows).any() or np.isnan(columns).any():
@@ -57,11 +58,9 @@ def resample(images: Array, rows: Array, columns: Array, fill: float | None = No
         framed = np.pad(images, frame, mode="edge")
     else:
         framed = np.pad(images, frame, constant_values=fill)
-    out = np.empty((count, channels, rows[0].size), images.dtype)
-    compiled = out.size >= WORTH_COMPILING and images.dtype == np.float32
-    read = quickest_reader() if compiled else read_all_at_once
-    read(np.ascontiguousarray(framed), rows.reshape(count, -1), columns.reshape(count, -1), out)
-    return out.reshape(count, channels, *sides)
+    out = np.empty((count, channels, height * width), images.dtype)
+    reader_for(framed, out)(np.ascontiguousarray(framed), rows, columns, out)
+    return out.reshape(count, channels, height, width)
 
 
 def transform(

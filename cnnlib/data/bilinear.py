@@ -1,7 +1,7 @@
 """Read pictures between their pixels: in NumPy or, where Numba is installed, in one compiled loop.
 
 `locate` and `blend` work on one place as on an array of them. So both ways run the same lines, and
-give the same bits.
+give the same bits from finite pixels.
 """
 
 import functools
@@ -22,7 +22,10 @@ WORTH_COMPILING = 2**14
 
 
 def locate(row: Any, column: Any, height: int, width: int) -> tuple[Any, Any, Any]:
-    """Find the pixel above and left of a place in a framed picture, and the way down and across."""
+    """Number the pixel above and left of a place, counting along the rows of the framed picture.
+
+    With it come the fractions of a pixel by which the place lies further down and further across.
+    """
     zero, one = np.float32(0), np.float32(1)
     row = np.minimum(np.maximum(row + one, zero), np.float32(height - 2))
     column = np.minimum(np.maximum(column + one, zero), np.float32(width - 2))
@@ -43,7 +46,7 @@ def read_all_at_once(framed: Array, rows: Array, columns: Array, out: Array) -> 
     """Fill `out`, (batch, channels, places), from the places, each (batch, places)."""
     count, channels, height, width = framed.shape
     corners, down, across = locate(rows, columns, height, width)
-    corners = corners + np.arange(count)[:, None] * framed[0].size
+    corners = corners + np.arange(count)[:, None] * (channels * height * width)
     between = down.any() or across.any()
     for channel in range(channels):
         line = framed.ravel()[channel * height * width :]
@@ -71,11 +74,19 @@ def read_one_by_one(framed: Array, rows: Array, columns: Array, out: Array) -> N
 def quickest_reader() -> Reader:
     """Compile the loops, if there is a Numba with somewhere to keep them."""
     try:
-        from numba import extending, njit
+        from numba import extending, float32, njit
 
         for helper in (locate, blend):
             extending.register_jitable(inline="always")(helper)
-        compiled: Reader = njit(cache=True)(read_one_by_one)
-    except ImportError, RuntimeError:
+        places = float32[:, ::1].copy(readonly=True)
+        types = float32[:, :, :, ::1], places, places, float32[:, :, ::1]
+        compiled: Reader = njit(types, cache=True)(read_one_by_one)
+    except ImportError, RuntimeError, OSError:
         return read_all_at_once
     return compiled
+
+
+def reader_for(framed: Array, out: Array) -> Reader:
+    """Choose between the two. Compiled code checks no index, so none may be able to overflow."""
+    fits = framed.dtype == np.float32 and max(framed.shape[2:]) <= 2**15
+    return quickest_reader() if fits and out.size >= WORTH_COMPILING else read_all_at_once

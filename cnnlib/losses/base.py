@@ -17,7 +17,7 @@ class Loss(ABC):
     """Call a loss with outputs and targets, and it returns its mean and the outputs' gradient."""
 
     kind = ""
-    """What it computes, for an engine that has a kernel for that. A subclass's is not heeded."""
+    """What it computes, for an engine with a kernel for that. Engines ignore an inherited one."""
 
     def __call__(self, outputs: ArrayLike, targets: ArrayLike) -> tuple[float, Array]:
         array = as_numbers(outputs, "outputs")

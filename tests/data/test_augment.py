@@ -5,7 +5,6 @@ import pytest
 from scipy import ndimage
 
 from cnnlib.arrays import DataError
-from cnnlib.data import augment as augmenting
 from cnnlib.data import bilinear
 from cnnlib.data.augment import Chain, Erase, Recolour, Warp, resample, transform
 
@@ -37,9 +36,18 @@ def test_transform_matches_scipy(fill):
 def test_numba_gives_the_same_bits(warp, monkeypatch):
     images = np.asfortranarray(noise())
     wanted = warp(images, rng())
-    monkeypatch.setattr(augmenting, "WORTH_COMPILING", 0)
+    monkeypatch.setattr(bilinear, "WORTH_COMPILING", 0)
     np.testing.assert_array_equal(warp(images, rng()), wanted, strict=True)
-    assert bilinear.quickest_reader().signatures
+    assert bilinear.reader_for(images, images).signatures
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float16])
+def test_whole_pixels_keep_their_type_in_any_batch(dtype):
+    for count in (0, 2):
+        labels = (np.arange(count * 3000) % 7).astype(dtype).reshape(count, 1, 1, 3000)
+        mirrors = np.tile(np.diag([1, -1]), (count, 1, 1))
+        mirrored = transform(labels, mirrors, np.zeros((count, 2)), nearest=True)
+        np.testing.assert_array_equal(mirrored, labels[..., ::-1], strict=True)
 
 
 def test_without_numba_large_batches_are_read_by_numpy(monkeypatch):
@@ -49,7 +57,7 @@ def test_without_numba_large_batches_are_read_by_numpy(monkeypatch):
 
 @pytest.mark.parametrize("limit", [0, np.inf])
 def test_places_far_outside_are_read_safely_and_nan_is_refused(limit, monkeypatch):
-    monkeypatch.setattr(augmenting, "WORTH_COMPILING", limit)
+    monkeypatch.setattr(bilinear, "WORTH_COMPILING", limit)
     images, far = noise(), np.array([[-np.inf, -1e30, 1e30, np.inf]])
     corners = images[:, :, None, [0, 0, -1, -1], [0, 0, -1, -1]]
     np.testing.assert_array_equal(resample(images, far, far), corners)

@@ -115,9 +115,14 @@ def test_a_whole_step_leaves_nothing_to_numpy():
         average_decay=0.9,
     )
     rng, methods = np.random.default_rng(0), ("update", "compute_loss", "sum_of_squares", "scaled")
+    engine = trainer.network.engine
+    spies = {name: mock.Mock(wraps=getattr(engine, name)) for name in methods}
+    vars(engine).update(spies)
     with mock.patch.multiple(Im2colEngine, **dict.fromkeys(methods, mock.DEFAULT)) as plain:
         trainer.step(rng.normal(size=(4, 2, 6, 7)), rng.integers(3, size=(4, 6, 7)))
     assert not [name for name, method in plain.items() if method.called]
+    # There are 6 parameters, of which 2 decay, and BatchNorm has 2 statistics to average too.
+    assert [spies[name].call_count for name in methods] == [6 + 2 + 8, 1, 1, 6 + 2]
 
 
 def run_guarded():

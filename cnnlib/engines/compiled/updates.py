@@ -36,6 +36,7 @@ def apply_rule(
 
 
 def scale_rule(result: Vector, source: Vector, factor: float) -> tuple[Vector]:
+    """Multiply, in the form of an update rule that overwrites its value."""
     return (source * factor,)
 
 

@@ -103,7 +103,7 @@ def cross_entropy(
 def _mask(
     targets: Pointer, ignored: float, sizes: tuple[int, int, int], row: int, pixel: int
 ) -> tuple[Vector, Vector]:
-    """Read some of a mask, and what counts. `row` numbers every class of every picture."""
+    """Read some of a mask, and what counts. `row` is picture × classes + class."""
     classes, pixels, are_masks = sizes
     at = (row if are_masks else row // classes) * pixels + pixel
     target, counted = _read(targets, at, pixels - pixel, ignored)
