@@ -33,10 +33,8 @@ def _kernel_for(loss: Any, outputs: Array, targets: Array) -> tuple[Any, int, tu
         constants = tuple(map(float, loss.constants))
         return pointwise, outputs.size, (with_helpers(loss.function), constants)
     if loss.kind == "Dice":
-        sizes, terms = (
-            (classes, pixels, targets.ndim == outputs.ndim),
-            np.empty(2 * batch * classes),
-        )
+        sizes = classes, pixels, targets.ndim == outputs.ndim
+        terms = np.empty(2 * batch * classes)
         return dice, batch, (sizes, loss.probability, float(loss.smooth), terms)
     weights = np.array(loss.class_weights or [1] * classes, np.float64)
     return cross_entropy, batch * pixels, ((classes, pixels), weights, float(loss.label_smoothing))
