@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from cnnlib.engines.compiled.kernels.rows import softmax_over
 from cnnlib.engines.compiled.machine.compiler import inlined
 from cnnlib.engines.compiled.machine.vectors import (
     Pointer,
@@ -49,22 +50,6 @@ def pointwise(
         sums[1] += total(counted)
 
 
-@inlined
-def _softmax(scores: Pointer, out: Pointer, places: range, width: int) -> tuple[Vector, Vector]:
-    """Store the softmax over `places`. Return the largest score, and ln Σ exp(score − that)."""
-    largest, sums = load(scores, places.start, width), zeros(scores)
-    for at in places:
-        largest = np.maximum(largest, load(scores, at, width))
-    for at in places:
-        grown = np.exp(load(scores, at, width) - largest)
-        store(out, at, width, grown)
-        sums += grown
-    share = 1 / sums
-    for at in places:
-        store(out, at, width, load(out, at, width) * share)
-    return largest, np.log(sums)
-
-
 def cross_entropy(
     scores: Pointer,
     labels: Pointer,
@@ -83,7 +68,8 @@ def cross_entropy(
         width = min(lanes_of(scores), end - pixel, pixels - pixel % pixels)
         top = pixel // pixels * classes * pixels + pixel % pixels
         places = range(top, top + classes * pixels, pixels)
-        largest, log_sum = _softmax(scores, gradient, places, width)
+        largest, grown = softmax_over(scores, gradient, places, width, 1.0)
+        log_sum = np.log(grown)
         label, counted = _read(labels, pixel, width, ignored)
         loss = weight = mass = zeros(scores)
         for which, at in enumerate(places):
@@ -133,7 +119,7 @@ def dice(
                 for at in places:
                     store(gradient, at, pixels - pixel, sigmoid(load(scores, at, pixels - pixel)))
             else:
-                _softmax(scores, gradient, places, pixels - pixel)
+                softmax_over(scores, gradient, places, pixels - pixel, 1.0)
         for row in rows:
             both = either = smooth
             for pixel in range(0, pixels, lanes):

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from cnnlib.engines.compiled.machine.compiler import inlined
 from cnnlib.engines.compiled.machine.vectors import (
     Pointer,
+    Vector,
     first_of,
     lanes_of,
     load,
@@ -133,23 +135,31 @@ def norm_gradient(
                 store(input_gradient, at, width, gradient)
 
 
+@inlined
+def softmax_over(
+    scores: Pointer, out: Pointer, places: range, width: int, scale: float
+) -> tuple[Vector, Vector]:
+    """Store softmax(scale × score) over `places`. Return the largest score, and the divisor."""
+    largest, sums = load(scores, places.start, width), zeros(scores)
+    for at in places:
+        largest = np.maximum(largest, load(scores, at, width))
+    for at in places:
+        grown = np.exp((load(scores, at, width) - largest) * scale)
+        store(out, at, width, grown)
+        sums += grown
+    share = 1 / sums
+    for at in places:
+        store(out, at, width, load(out, at, width) * share)
+    return largest, sums
+
+
 def softmax(scores: Pointer, matrices: int, rows: int, columns: int, scale: float) -> None:
     """Replace each column by the softmax of `scale` times it. A row is whole vectors."""
     lanes = lanes_of(scores)
     for matrix in range(matrices):
         for column in range(0, columns, lanes):
             top = matrix * rows * columns + column
-            largest, sums = load(scores, top, lanes), zeros(scores)
-            for row in range(rows):
-                largest = np.maximum(largest, load(scores, top + row * columns, lanes))
-            for row in range(rows):
-                grown = np.exp((load(scores, top + row * columns, lanes) - largest) * scale)
-                store(scores, top + row * columns, lanes, grown)
-                sums += grown
-            share = 1 / sums
-            for row in range(rows):
-                at = top + row * columns
-                store(scores, at, lanes, load(scores, at, lanes) * share)
+            softmax_over(scores, scores, range(top, top + rows * columns, columns), lanes, scale)
 
 
 def softmax_gradient(

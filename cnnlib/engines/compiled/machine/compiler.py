@@ -76,8 +76,9 @@ def inlined(function: Kernel) -> Any:
 
 
 def _helpers(function: Kernel) -> Iterator[Kernel]:
-    """Yield the plain functions that one calls by name."""
-    return filter(inspect.isfunction, map(function.__globals__.get, function.__code__.co_names))
+    """Yield the functions that one calls by name, as they were before `inlined`."""
+    named = map(function.__globals__.get, function.__code__.co_names)
+    return filter(inspect.isfunction, (getattr(each, "py_func", each) for each in named))
 
 
 @functools.cache

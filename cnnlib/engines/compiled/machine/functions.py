@@ -18,14 +18,20 @@ CONTRACTED = INLINED | {"fastmath": {"contract"}}
 """For polynomials: a × b + c becomes one instruction, which rounds once."""
 
 
+def _layout(vector: VectorType) -> tuple[Any, Any, Any]:
+    """Return the type of a vector's bits as integers, its exponents' bias, and where they begin."""
+    facts = np.finfo(str(vector.number))
+    whole = ir.VectorType(ir.IntType(facts.bits), vector.lanes)
+    bias, shift = (whole([int(n)] * vector.lanes) for n in (facts.maxexp - 1, facts.nmant))
+    return whole, bias, shift
+
+
 @intrinsic
 def _two_to_the(typing: Any, rounded: Any) -> Any:
     """Move the whole number in a float's last bits into its exponent."""
-    facts = np.finfo(str(rounded.number))
-    whole = ir.VectorType(ir.IntType(facts.bits), rounded.lanes)
+    whole, bias, shift = _layout(rounded)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bias, shift = (whole([int(n)] * rounded.lanes) for n in (facts.maxexp - 1, facts.nmant))
         exponent = builder.add(builder.bitcast(values[0], whole), bias)
         return builder.bitcast(builder.shl(exponent, shift), rounded.llvm)
 
@@ -70,11 +76,9 @@ def _tanh(x):  # type: ignore[no-untyped-def]
 @intrinsic
 def _exponent(typing: Any, vector: Any) -> Any:
     """Read a positive float's exponent: the whole part of its logarithm to base 2."""
-    facts = np.finfo(str(vector.number))
-    whole = ir.VectorType(ir.IntType(facts.bits), vector.lanes)
+    whole, bias, shift = _layout(vector)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bias, shift = (whole([int(n)] * vector.lanes) for n in (facts.maxexp - 1, facts.nmant))
         exponent = builder.lshr(builder.bitcast(values[0], whole), shift)
         return builder.sitofp(builder.sub(exponent, bias), vector.llvm)
 
